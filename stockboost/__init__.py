@@ -1,0 +1,3 @@
+"""AdaBoost over decision stumps, and the learners and trading tools around it."""
+
+__version__ = "1.0.0"

@@ -1,0 +1,3 @@
+from stockboost.cli.main import run
+
+run()

@@ -1,0 +1,83 @@
+"""The `stockboost` command. Each subcommand lives in the module of its name, imported when it is used."""
+
+import logging
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from stockboost import __version__
+from stockboost.errors import StockboostError, notices
+from stockboost.progress import bars_wanted
+
+COMMANDS = {
+    "The assignment": ["learn", "testtraining", "testoneday", "study"],
+    "Any table": ["fit", "predict", "evaluate", "tune", "show"],
+    "Prices and trading": ["prices", "download", "features", "backtest"],
+}
+
+
+class NoticePrinter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(click.wrap_text(record.getMessage(), width=100), err=True)
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in COMMANDS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return getattr(import_module(f"stockboost.cli.{cmd_name}"), cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in COMMANDS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(heading):
+                formatter.write_dl([(name, cmd.get_short_help_str(80)) for name, cmd in commands if cmd])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        printer = NoticePrinter()
+        notices.addHandler(printer)
+        notices.setLevel(logging.INFO)
+        bars_wanted.set(True)
+        try:
+            return super().invoke(ctx)
+        except StockboostError as error:
+            raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException("Out of memory. Try fewer rows, columns or trees.") from error
+        finally:
+            bars_wanted.set(False)
+            notices.removeHandler(printer)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="stockboost")
+def main() -> None:
+    """Boosted stumps, trees and honest backtests for prices and tables.
+
+    \b
+    Example:
+      stockboost learn
+      stockboost testtraining
+    """
+
+
+def run(*command: str) -> None:
+    """Run as a process."""
+    main([*command, *sys.argv[1:]], prog_name="stockboost")
+
+
+def run_learn() -> None:
+    run("learn")
+
+
+def run_testtraining() -> None:
+    run("testtraining")
+
+
+def run_testoneday() -> None:
+    run("testoneday")

@@ -1,0 +1,10 @@
+"""What stockboost tells its users: errors that name the mend, and notices that stop nothing."""
+
+import logging
+
+#: Things a user should know, such as rows that were left out. The CLI prints them on standard error.
+notices = logging.getLogger("stockboost")
+
+
+class StockboostError(ValueError):
+    """Input that cannot be used. The message names the place, the cause and the mend."""

@@ -1,0 +1,1 @@
+"""Scores on unseen rows: metrics, folds, cross-validation and search."""

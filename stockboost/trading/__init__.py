@@ -1,0 +1,1 @@
+"""From price bars to indicators, walk-forward signals, trades and their figures."""
