@@ -1,0 +1,127 @@
+"""Sending rows down trees."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from stockboost.arrays import Bools, Floats, Ints
+from stockboost.engine.compiler import inline, kernel
+from stockboost.threads import in_parallel
+
+#: One cache line holds four nodes. `question` is twice the feature, plus 1 if missing values go right.
+_NODE = np.dtype([("threshold", np.float64), ("left", np.uint32), ("question", np.uint32)])
+_BLOCK = 256
+_CELLS_IN_CACHE = 80_000
+
+
+class FlatTree(Protocol):
+    @property
+    def feature(self) -> Ints: ...
+    @property
+    def threshold(self) -> Floats: ...
+    @property
+    def left(self) -> Ints: ...
+    @property
+    def missing_left(self) -> Bools: ...
+
+
+class PackedTrees:
+    """The nodes of several trees in one array. A leaf leads to itself."""
+
+    def __init__(self, trees: Sequence[FlatTree]) -> None:
+        ends = np.cumsum([len(tree.feature) for tree in trees])
+        self._roots = np.concatenate([[0], ends[:-1]])
+        self._nodes = np.empty(ends[-1], _NODE)
+        self._columns = 1 + max(
+            _pack(
+                np.asarray(tree.feature, np.int32),
+                tree.threshold,
+                np.asarray(tree.left, np.int32),
+                tree.missing_left,
+                root,
+                self._nodes,
+            )
+            for tree, root in zip(trees, self._roots, strict=True)
+        )
+
+    def leaves(self, features: Floats) -> Ints:
+        """The node of the first tree at which each row ends."""
+        leaves = np.empty(len(features), np.int64)
+        _find_leaves(self._nodes, self._checked(features), leaves)
+        return leaves
+
+    def add_up(self, features: Floats, values: Floats, trees: slice, tally: Floats, jobs: int | None) -> None:
+        """Add to each row of `tally` the `values` of the leaves that the row reaches in `trees`, in order."""
+        features, roots = self._checked(features), self._roots[trees]
+        rows = max(min(_CELLS_IN_CACHE // features.shape[1], len(features) // 2 + 1), _BLOCK)
+
+        def add_chunk(start: int) -> None:
+            chunk = slice(start, start + rows)
+            _add_up(self._nodes, roots, values, features[chunk], tally[chunk])
+
+        list(in_parallel(add_chunk, range(0, len(features), rows), jobs if len(features) > rows else 1))
+
+    def _checked(self, features: Floats) -> Floats:
+        if features.shape[1] < max(self._columns, 1):  # the kernels check no bounds
+            raise IndexError(f"The trees read {self._columns} columns, but there are {features.shape[1]}.")
+        readable = np.ascontiguousarray(features, float).view()
+        readable.flags.writeable = False  # or read-only input would compile each kernel a second time
+        return readable
+
+
+@kernel
+def _pack(
+    feature: Ints, threshold: Floats, left: Ints, missing_left: Bools, root: int, nodes: np.ndarray
+) -> int:
+    """Write a tree into `nodes` from `root` on. Return the last feature that it reads."""
+    last = 0
+    for at in range(len(feature)):
+        node, splits = nodes[root + at], feature[at] >= 0
+        node.threshold = threshold[at] if splits else np.inf
+        node.left = root + (left[at] if splits else at)
+        node.question = 2 * feature[at] + (not missing_left[at]) if splits else 0
+        last = max(last, feature[at])
+    return last
+
+
+@kernel
+def _find_leaves(nodes: np.ndarray, features: Floats, leaves: Ints) -> None:
+    moving, reached = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    for start in range(0, len(features), _BLOCK):
+        block = features[start : start + _BLOCK]
+        _descend(nodes, 0, block, moving, reached)
+        for row in range(len(block)):
+            leaves[start + row] = reached[row]
+
+
+@kernel
+def _add_up(nodes: np.ndarray, roots: Ints, values: Floats, features: Floats, tally: Floats) -> None:
+    moving, reached = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    for root in roots:
+        for start in range(0, len(features), _BLOCK):
+            block, sums = features[start : start + _BLOCK], tally[start : start + _BLOCK]
+            _descend(nodes, root, block, moving, reached)
+            for output in range(values.shape[1]):
+                for row in range(len(block)):
+                    sums[row, output] += values[reached[row], output]
+
+
+@inline
+def _descend(nodes: np.ndarray, root: int, block: Floats, moving: Ints, reached: Ints) -> None:
+    """Step all rows down a level at a time: their loads overlap, and no branch depends on the data."""
+    count = np.uintp(len(block))
+    for row in range(len(block)):
+        moving[row], reached[row] = row, root
+    while count:
+        still = np.uintp(0)
+        for at in range(count):
+            row = moving[at]
+            here = reached[row]
+            node = nodes[here]
+            value = block[row, np.uintp(node.question >> 1)]
+            right = (value > node.threshold) | ((value != value) & (node.question & 1))
+            reached[row] = node.left + right
+            moving[still] = row
+            still += np.uintp(node.left != here)
+        count = still

@@ -1,0 +1,145 @@
+"""Random forests: trees grown on bootstrap samples, each split choosing among a few random features."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from stockboost.arrays import Floats
+from stockboost.errors import StockboostError
+from stockboost.learners.base import (
+    Examples,
+    as_shares,
+    check_choice,
+    check_number,
+    check_threshold,
+    most_likely,
+)
+from stockboost.learners.tree import MOST_MEMBERS, Tree, TreeLearner, TreeSettings
+from stockboost.progress import progress
+from stockboost.threads import in_parallel
+
+if TYPE_CHECKING:
+    from stockboost.engine.traversal import PackedTrees
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    trees: tuple[Tree, ...]
+    voting: Literal["soft", "hard"] = "soft"
+    threshold: float = 0.5
+    #: Accuracy or R² on the training rows, each judged only by the trees that never saw it.
+    oob_score: float | None = None
+
+    @property
+    def n_classes(self) -> int:
+        return self.trees[0].n_classes
+
+    def predict(self, features: Floats, jobs: int | None = None) -> np.ndarray:
+        return self._decide(self.probabilities(features, jobs))
+
+    def probabilities(self, features: Floats, jobs: int | None = None) -> Floats:
+        """The trees' mean ballot: (rows, classes), or (rows, 1) for regression."""
+        tally = np.zeros((len(features), self._ballots.shape[1]))
+        self._packed.add_up(features, self._ballots, slice(None), tally, jobs)
+        return tally / len(self.trees)
+
+    def staged(self, features: Floats, sizes: Sequence[int]) -> Iterator[tuple[np.ndarray, Floats | None]]:
+        """The predictions and probabilities of the first `size` trees, for each of the ascending sizes."""
+        tally = np.zeros((len(features), self._ballots.shape[1]))
+        for counted, size in zip([0, *sizes], sizes, strict=False):
+            self._packed.add_up(features, self._ballots, slice(counted, size), tally, None)
+            mean = tally / min(size, len(self.trees))
+            yield self._decide(mean), mean if self.n_classes else None
+
+    def importances(self, n_features: int) -> Floats:
+        return as_shares(sum((tree.importances(n_features) for tree in self.trees), np.zeros(n_features)))
+
+    def _decide(self, mean_ballots: Floats) -> np.ndarray:
+        return most_likely(mean_ballots, self.threshold) if self.n_classes else mean_ballots[:, 0]
+
+    def _ballots_of(self, tree: Tree) -> Floats:
+        return np.eye(self.n_classes)[tree.answers] if self.voting == "hard" else tree.value
+
+    @cached_property
+    def _ballots(self) -> Floats:
+        return np.concatenate([self._ballots_of(tree) for tree in self.trees])
+
+    @cached_property
+    def _packed(self) -> PackedTrees:
+        from stockboost.engine.traversal import PackedTrees
+
+        return PackedTrees(self.trees)
+
+
+@dataclass(frozen=True)
+class ForestSettings(TreeSettings):
+    """`max_features` is by default "sqrt" for classes, and all for regression."""
+
+    n_estimators: int = 100
+    bootstrap: bool = True
+    #: Soft voting averages the trees' class shares; hard voting gives each tree one vote.
+    voting: Literal["soft", "hard"] = "soft"
+    #: Of two classes, the share of the vote that the second must exceed.
+    threshold: float = 0.5
+    oob_score: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("n_estimators", self.n_estimators, 1, MOST_MEMBERS, whole=True)
+        check_choice("bootstrap", self.bootstrap, [True, False])
+        check_choice("voting", self.voting, ["soft", "hard"])
+        check_number("threshold", self.threshold, 0, 1)
+        check_choice("oob_score", self.oob_score, [True, False])
+        if self.oob_score and not self.bootstrap:
+            raise StockboostError("oob_score needs bootstrap: without it, every tree sees every row.")
+
+    def features_drawn(self, columns: int, n_classes: int) -> int:
+        if self.max_features is None and n_classes:
+            return math.isqrt(columns)
+        return super().features_drawn(columns, n_classes)
+
+
+def fit_forest(
+    examples: Examples, settings: ForestSettings = ForestSettings(), *, seed: int = 0, jobs: int | None = None
+) -> Forest:
+    from stockboost.engine.grower import bootstrap
+
+    examples = examples.learnable()
+    check_threshold(settings.threshold, examples.n_classes)
+    if settings.voting == "hard" and not examples.n_classes:
+        raise StockboostError("voting=hard applies only to a target of classes.")
+    learner, weights = TreeLearner(examples, settings, jobs), examples.row_weights()
+
+    # Each tree has seeds of its own, so that the thread which grows it makes no difference.
+    seeds = np.random.default_rng(seed).integers(2**63, size=(settings.n_estimators, 2)).tolist()
+
+    def grow(own: list[int]) -> Tree:
+        return learner.grow(bootstrap(weights, own[0]) if settings.bootstrap else weights, own[1])
+
+    trees = tuple(progress(in_parallel(grow, seeds, jobs), "Growing trees", len(seeds)))
+    forest = Forest(trees, settings.voting, settings.threshold)
+    if not settings.oob_score:
+        return forest
+    left_out = (bootstrap(weights, own[0]) == 0 for own in seeds)
+    return replace(forest, oob_score=_out_of_bag_score(forest, examples, left_out))
+
+
+def _out_of_bag_score(forest: Forest, examples: Examples, left_out: Iterator[np.ndarray]) -> float | None:
+    tally = np.zeros((len(examples.target), max(examples.n_classes, 1)))
+    judges = np.zeros(len(tally))
+    for tree, rows in zip(forest.trees, left_out, strict=True):
+        tally[rows] += forest._ballots_of(tree)[tree.leaves(examples.features[rows])]
+        judges += rows
+    judged = judges > 0
+    predicted, actual = forest._decide(tally[judged] / judges[judged, np.newaxis]), examples.target[judged]
+    if len(actual) < 2:
+        return None
+    if examples.n_classes:
+        return float(np.mean(predicted == actual))
+    return float(1 - np.mean((predicted - actual) ** 2) / actual.var()) if actual.var() else None

@@ -1,0 +1,167 @@
+"""Linear discriminant analysis: a classifier, and the projection that best pulls the classes apart."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from stockboost.arrays import Floats, Ints
+from stockboost.errors import StockboostError
+from stockboost.learners.base import (
+    Examples,
+    as_shares,
+    check_choice,
+    check_number,
+    check_threshold,
+    most_likely,
+    softmax,
+)
+from stockboost.learners.pca import ComponentRule, check_component_rule, components_to_keep
+from stockboost.learners.scatter import (
+    Axes,
+    axes_of_covariance,
+    axes_of_rows,
+    near_origin,
+    refuse_gaps,
+    varies,
+    with_fixed_signs,
+)
+
+#: In standard units, a direction with less variance than this is a twin or a sum of other columns.
+_REDUNDANT = 1e-8
+#: No column counts as varying less within the classes than this part of its whole variance.
+_LEAST_WITHIN = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Lda:
+    mean: Floats
+    components: Floats  #: (kept, features)
+    variances: Floats  #: between the classes, along every component, kept or not
+    coefficients: Floats  #: (classes, features), on features less the mean
+    intercepts: Floats
+    threshold: float = 0.5
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.intercepts)
+
+    @property
+    def explained(self) -> Floats:
+        return as_shares(self.variances)
+
+    def transform(self, features: Floats) -> Floats:
+        return (features - self.mean) @ self.components.T
+
+    def scores(self, features: Floats) -> Floats:
+        return self.coefficients @ (features - self.mean).T + self.intercepts[:, np.newaxis]
+
+    def probabilities(self, features: Floats) -> Floats:
+        return softmax(self.scores(features))
+
+    def predict(self, features: Floats) -> Ints:
+        return most_likely(self.probabilities(features), self.threshold)
+
+
+@dataclass(frozen=True)
+class LdaSettings:
+    n_components: ComponentRule = None
+    #: How far correlations are pulled towards none, from 0 to 1. "auto" estimates it. By default it is
+    #: estimated only when there are too few rows to measure every direction, and otherwise 0.
+    shrinkage: float | Literal["auto"] | None = None
+    threshold: float = 0.5
+
+    def __post_init__(self) -> None:
+        check_component_rule(self.n_components)
+        check_number("threshold", self.threshold, 0, 1)
+        if isinstance(self.shrinkage, str):
+            check_choice("shrinkage, as a rule,", self.shrinkage, ["auto"])
+        elif self.shrinkage is not None:
+            check_number("shrinkage", self.shrinkage, 0, 1)
+
+
+def fit_lda(
+    examples: Examples, settings: LdaSettings = LdaSettings(), *, seed: int = 0, jobs: int | None = None
+) -> Lda:
+    examples = examples.learnable()
+    check_threshold(settings.threshold, examples.n_classes)
+    features, offset = near_origin(examples.features)
+    counts = np.bincount(examples.target, minlength=examples.n_classes)
+    means = (
+        (examples.target == np.arange(len(counts))[:, np.newaxis]) @ features / counts.clip(1)[:, np.newaxis]
+    )
+    refuse_gaps(means)
+    priors = counts / len(features)
+    mean = priors @ means
+    degrees = max(len(features) - np.count_nonzero(counts), 1)
+
+    per_unit, within = _within_classes(features, examples.target, means, counts, mean + offset)
+    centres = (means - mean) * per_unit * (counts > 0)[:, np.newaxis]
+    solved = _divide(centres, within, _shrinkage(settings, within, np.count_nonzero(per_unit), degrees))
+    intercepts = np.log(priors.clip(1e-300)) - (centres * solved).sum(axis=1) / 2
+
+    # The projection lies in the span of the solved centres, so a classes × classes problem finds it.
+    roots = np.sqrt(priors)[:, np.newaxis]
+    between = axes_of_covariance((roots * centres) @ (roots * solved).T)
+    most = min(np.count_nonzero(counts) - 1, features.shape[1])
+    variances = between.variances[:most] * (between.variances[:most] > between.variances[0] * 1e-13)
+    kept = components_to_keep(settings.n_components, variances, most)
+    lengths = np.sqrt(np.where(variances > 0, variances, np.inf))[:kept, np.newaxis]
+    components = between.directions[:kept] @ (roots * solved) * per_unit / lengths
+    return Lda(
+        mean + offset,
+        with_fixed_signs(components),
+        variances,
+        solved * per_unit,
+        intercepts,
+        settings.threshold,
+    )
+
+
+def _within_classes(
+    features: Floats, classes: Ints, means: Floats, counts: Ints, levels: Floats
+) -> tuple[Floats, Axes]:
+    """What standardises each column (0 for a constant one), and the axes of the spread within the classes."""
+    rows = len(features)
+    tall = rows >= features.shape[1]
+    between = counts @ (means - counts @ means / rows) ** 2 / rows
+    if tall:
+        covariance = (features.T @ features - (counts * means.T) @ means) / rows
+        within = covariance.diagonal().clip(0)
+    else:
+        residuals = features - means[classes]
+        within = (residuals**2).sum(axis=0) / rows
+    refuse_gaps(within)
+    live = varies(within + between, levels)
+    if not live.any():
+        raise StockboostError("Every feature is constant, so LDA cannot tell the classes apart.")
+    per_unit = live / np.sqrt(np.where(live, np.maximum(within, _LEAST_WITHIN * between), 1))
+    if tall:
+        return per_unit, axes_of_covariance(covariance * np.outer(per_unit, per_unit))
+    return per_unit, axes_of_rows(residuals * per_unit, rows)
+
+
+def _shrinkage(settings: LdaSettings, within: Axes, columns: int, degrees: int) -> float:
+    if settings.shrinkage is None and degrees > columns:
+        return 0.0
+    if settings.shrinkage is not None and not isinstance(settings.shrinkage, str):
+        return settings.shrinkage
+    # Oracle approximating shrinkage, which needs only the variances along the axes.
+    trace, squares = within.variances.sum(), (within.variances**2).sum()
+    unevenness = (degrees + 1) * (squares - trace**2 / columns)
+    return min((squares + trace**2) / unevenness, 1.0) if unevenness > 0 else 1.0
+
+
+def _divide(centres: Floats, within: Axes, shrinkage: float) -> Floats:
+    """`centres` times the inverse of the shrunk covariance.
+
+    A direction with no spread within the classes is given a little. If the classes differ along it, it then
+    decides; if they do not, as with twin columns, it adds nothing.
+    """
+    floor = max(shrinkage, _REDUNDANT)
+    along = centres @ within.directions.T
+    spreads = np.maximum((1 - shrinkage) * within.variances + shrinkage, floor)
+    solved = along / spreads @ within.directions
+    if len(within.directions) < centres.shape[1] or not within.directions.any(axis=1).all():
+        solved += (centres - along @ within.directions) / floor
+    return solved

@@ -1,0 +1,86 @@
+"""Logistic regression with a ridge penalty, for two classes or many."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from stockboost.arrays import Floats, Ints
+from stockboost.errors import StockboostError, notices
+from stockboost.learners.base import (
+    Examples,
+    as_shares,
+    check_number,
+    check_threshold,
+    most_likely,
+    softmax,
+)
+from stockboost.learners.logistic_solver import minimise_log_loss
+
+
+@dataclass(frozen=True, eq=False)
+class Logistic:
+    #: (classes, features); or, for two classes, (1, features): the log-odds of the second class.
+    coefficients: Floats
+    intercepts: Floats
+    threshold: float = 0.5
+
+    @property
+    def n_classes(self) -> int:
+        return max(len(self.intercepts), 2)
+
+    def scores(self, features: Floats) -> Floats:
+        return self.coefficients @ features.T + self.intercepts[:, np.newaxis]
+
+    def probabilities(self, features: Floats) -> Floats:
+        scores = self.scores(features)
+        return softmax(np.vstack([np.zeros_like(scores), scores]) if len(scores) == 1 else scores)
+
+    def predict(self, features: Floats) -> Ints:
+        return most_likely(self.probabilities(features), self.threshold)
+
+    def importances(self, n_features: int) -> Floats:
+        """Meaningful when the features share a scale."""
+        return as_shares(np.abs(self.coefficients).sum(axis=0))
+
+
+@dataclass(frozen=True)
+class LogisticSettings:
+    #: The inverse of the penalty's strength; `inf` for none.
+    C: float = 1.0
+    #: Of two classes, the probability that the second must exceed.
+    threshold: float = 0.5
+    max_iter: int = 1000
+    #: Stop when a step would move the log-odds by about this much.
+    tol: float = 1e-6
+
+    def __post_init__(self) -> None:
+        check_number("C", self.C, 1e-12, math.inf)
+        check_number("threshold", self.threshold, 0, 1)
+        check_number("max_iter", self.max_iter, 1, whole=True)
+        check_number("tol", self.tol, 0, 1)
+
+
+def fit_logistic(
+    examples: Examples,
+    settings: LogisticSettings = LogisticSettings(),
+    *,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Logistic:
+    check_threshold(settings.threshold, examples.n_classes)
+    return solve_logistic(examples.learnable(), settings)
+
+
+def solve_logistic(examples: Examples, settings: LogisticSettings) -> Logistic:
+    """`fit_logistic` without its refusal of one class, which a boosted bootstrap sample may hold."""
+    if not examples.n_classes:
+        raise StockboostError("Logistic regression predicts classes, not numbers. Use a tree or a forest.")
+    coefficients, intercepts, converged = minimise_log_loss(
+        examples, 1 / settings.C, settings.max_iter, settings.tol
+    )
+    if not converged:
+        notices.warning(
+            f"Logistic regression was still improving after {settings.max_iter} steps. Raise max_iter."
+        )
+    return Logistic(coefficients, intercepts, settings.threshold)

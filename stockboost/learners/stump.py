@@ -1,0 +1,69 @@
+"""The decision stump: one feature, one threshold, and a class for either side.
+
+The best stump is the one with the least weighted error, over every feature, every threshold between two
+different values, and both directions. Ties go to the first feature, then to the lowest threshold.
+
+Rows that lack the feature form a third branch, which votes for their own weighted majority. If no training
+row lacked it, that branch votes with the side that held more weight.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stockboost.arrays import Floats, Ints
+from stockboost.errors import StockboostError
+from stockboost.learners.base import Examples
+
+
+@dataclass(frozen=True, slots=True)
+class Stump:
+    feature: int
+    threshold: float
+    above: int  #: the class when the feature exceeds the threshold
+    below: int  #: the class when it does not
+    missing: int  #: the class when it is missing
+    n_classes: int = 2
+
+    def predict(self, features: Floats) -> Ints:
+        values = features[:, self.feature]
+        classes = self.below + (self.above - self.below) * (values > self.threshold)
+        classes[np.isnan(values)] = self.missing
+        return classes
+
+    def probabilities(self, features: Floats) -> Floats:
+        """A stump does not hedge: its class gets 1."""
+        return np.eye(self.n_classes)[self.predict(features)]
+
+    def importances(self, n_features: int) -> Floats:
+        return (np.arange(n_features) == self.feature).astype(float)
+
+
+class StumpLearner:
+    """Finds the best stump for one weighting of the rows after another. The columns are sorted only once."""
+
+    def __init__(self, examples: Examples, jobs: int | None = None) -> None:
+        from stockboost.engine.stump_search import StumpSearch  # only fitting pays for importing numba
+
+        self._n_classes = examples.n_classes
+        self._search = StumpSearch(examples.features, examples.target, examples.n_classes, jobs)
+        if not self._search.can_split:
+            raise StockboostError("Every feature is constant, so no stump can tell the rows apart.")
+
+    def fit(self, weights: Floats) -> tuple[Stump, Ints]:
+        """The best stump under `weights`, which sum to 1, and its class for each training row."""
+        (feature, threshold, above, below, missing), predicted = self._search.best(weights)
+        return Stump(feature, threshold, above, below, missing, self._n_classes), predicted
+
+
+@dataclass(frozen=True)
+class StumpSettings:
+    """A stump has nothing to set."""
+
+
+def fit_stump(
+    examples: Examples, settings: StumpSettings = StumpSettings(), *, seed: int = 0, jobs: int | None = None
+) -> Stump:
+    examples = examples.learnable()
+    weights = examples.row_weights()
+    return StumpLearner(examples, jobs).fit(weights / weights.sum())[0]
