@@ -26,3 +26,28 @@ def walk_forward(
         train = np.arange(0 if window is None else max(end - window, 0), end)
         folds.append(Fold(train, np.arange(start, min(start + step, rows))))
     return folds
+
+
+def in_periods(folds: list[Fold], periods: Ints) -> list[Fold]:
+    """Turn folds over periods into folds over rows, so that rows of one date stay on one side."""
+    return [Fold(*(np.flatnonzero(np.isin(periods, side)) for side in fold)) for fold in folds]
+
+
+def stratified_folds(strata: Ints, count: int, seed: int) -> list[Fold]:
+    """Deal the shuffled rows of each stratum round `count` folds, and test on each in turn."""
+    fold_of = np.empty(len(strata), int)
+    fold_of[_shuffled_by_stratum(strata, seed)] = np.arange(len(strata)) % count
+    return [Fold(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(count)]
+
+
+def stratified_holdout(strata: Ints, share: float, seed: int) -> Fold:
+    """Test on a random `share` of each stratum."""
+    due = np.floor(np.arange(len(strata) + 1) * share + 0.5)
+    tested = np.empty(len(strata), bool)
+    tested[_shuffled_by_stratum(strata, seed)] = np.diff(due) > 0
+    return Fold(np.flatnonzero(~tested), np.flatnonzero(tested))
+
+
+def _shuffled_by_stratum(strata: Ints, seed: int) -> Ints:
+    order = np.random.default_rng(seed).permutation(len(strata))
+    return order[np.argsort(strata[order], kind="stable")]

@@ -1,0 +1,99 @@
+"""Getting columns and their values out of a frame, with errors that name the cell at fault."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from stockboost.arrays import Floats, Ints
+from stockboost.data.messages import quoted, some
+from stockboost.errors import StockboostError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: A class, as the user's table or array spells it.
+Label = str | bool | int | float
+
+
+class TableError(StockboostError):
+    """A fault in a frame, whose file only the caller knows."""
+
+
+@contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    """Put the file's name before the message of a `TableError`."""
+    try:
+        yield
+    except TableError as error:
+        raise StockboostError(f"{path}: {error}") from error
+
+
+def columns_named(frame: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    """The frame's own spelling of each name."""
+    present = list(frame.columns)
+    places = positions_in(present, names)
+    absent = [repr(name) for name, at in zip(names, places, strict=True) if at < 0]
+    if absent:
+        raise TableError(f"There is no column {some(absent)}. The columns are: {some(present, 30)}.")
+    return [present[at] for at in places]
+
+
+def positions_in(known: Sequence[Any], values: Sequence[Any]) -> list[int]:
+    """Where each value stands in `known`, or -1. Failing all else, `UP` finds `up`, and 1.0 finds "1"."""
+    exact = {value: at for at, value in enumerate(known)}
+    if all(value in exact for value in values):
+        return [exact[value] for value in values]
+    loose: dict[str | float, int] = {}
+    for value, at in exact.items():
+        loose[_essence(value)] = -1 if _essence(value) in loose else at
+    return [exact[value] if value in exact else loose.get(_essence(value), -1) for value in values]
+
+
+def _essence(value: Any) -> str | float:
+    text = str(value).strip().casefold()
+    try:
+        return float(text) if any(map(str.isdigit, text)) else text
+    except ValueError:
+        return text
+
+
+def is_text(dtype: Any) -> bool:
+    return dtype.kind not in "biufM"
+
+
+def distinct_values(column: pd.Series) -> tuple[Ints, list[Any]]:
+    """The column's values, once each, and where each row's stands among them: -1 if it is missing."""
+    codes, values = column.factorize()
+    return codes, values.tolist()
+
+
+def as_numbers(frame: pd.DataFrame) -> Floats:
+    """The cells as floats, shaped (rows, columns), with NaN where one is missing."""
+    for name, dtype in frame.dtypes.items():
+        if dtype.kind not in "biuf" and (strays := non_numbers(frame[name])).size:
+            raise not_a_number(strays)
+    numbers = frame.to_numpy(dtype=float, na_value=np.nan)
+    if np.isinf(numbers).any():
+        row, column = np.argwhere(np.isinf(numbers))[0]
+        raise not_a_number(frame.iloc[[row], column])
+    return numbers
+
+
+def non_numbers(column: pd.Series) -> pd.Series:
+    """The cells that hold something, but no number."""
+    from pandas import to_numeric
+
+    cells = column.dropna().astype(str)
+    return cells[to_numeric(cells, errors="coerce").isna()]
+
+
+def not_a_number(cells: pd.Series) -> TableError:
+    return TableError(
+        f"Line {cells.index[0]} has {quoted(cells.iloc[0])} in column {cells.name!r}, where a finite "
+        "number belongs. Correct the cell, or empty it to mark it as missing."
+    )

@@ -1,0 +1,123 @@
+"""Deciding which columns of a table may be features, and which one orders its rows in time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stockboost.data.messages import quoted, some
+from stockboost.errors import notices
+from stockboost.learners.cells import TableError, columns_named, is_text, non_numbers, not_a_number
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FUTURE_LABEL = re.compile(r"_next_(\d{1,9})\Z", re.IGNORECASE)
+_DATE_NAME = re.compile(r"date|date[ _]?time|time[ _]?stamp", re.IGNORECASE)
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|key)|^(index|idx|row|no\.?|#|unnamed: \d+)?)\Z|[a-z]I[dD]\Z"
+)
+#: In a shorter table, a real measurement may well run 1, 2, 3, and a real category may never repeat.
+_ROWS_TO_JUDGE = 20
+
+
+def label_horizon(name: str | None) -> int:
+    """How many bars a label such as `direction_next_24` looks ahead; 0 for any other name."""
+    match = _FUTURE_LABEL.search(name or "")
+    return int(match[1]) if match else 0
+
+
+def date_column(frame: pd.DataFrame, target: str | None, drop: Sequence[str]) -> str | None:
+    """The column that dates the rows: one named so, or else the first that holds a date on most rows."""
+    named = [name for name in frame.columns if _DATE_NAME.fullmatch(name)]
+    typed = [name for name, dtype in frame.dtypes.items() if dtype.kind == "M"]
+    for name in named + typed:
+        column = frame[name]
+        if name == target or column.count() <= len(column) / 2 or column.nunique() < 2:
+            continue
+        if not is_text(column.dtype):
+            return name
+        if name not in columns_named(frame, drop):
+            raise TableError(
+                f"Column {name!r} holds text, such as {quoted(column.dropna().iloc[0])}, that cannot put "
+                f"the rows in time order. Write dates as 2012-01-31 or, if time is no matter, --drop {name}."
+            )
+    return None
+
+
+def feature_columns(
+    frame: pd.DataFrame, target: str | None, date: str | None, use: Sequence[str], drop: Sequence[str]
+) -> list[str]:
+    """The columns in `use`, or else all that describe a row, less those in `drop`."""
+    unwanted = {target, *columns_named(frame, drop)}
+    barred = {name: why for name, dtype in frame.dtypes.items() if (why := _bar(name, dtype.kind, date))}
+    if use:
+        chosen = [name for name in dict.fromkeys(columns_named(frame, use)) if name not in unwanted]
+        for name in barred.keys() & chosen:
+            raise TableError(
+                f"Column {name!r} cannot be a feature: it is {barred[name]}. Take it out of --use."
+            )
+    else:
+        chosen = _informative(frame, [name for name in frame.columns if name not in unwanted], barred)
+    if not chosen:
+        raise TableError("No column is left to learn from. Add one, or name some with --use.")
+    return chosen
+
+
+def refuse_stray_text(column: pd.Series) -> None:
+    """A typo among numbers would otherwise turn a measurement into categories without a word."""
+    if is_text(column.dtype):
+        distinct = column.dropna().drop_duplicates()
+        # Trying a few cells first spares the parsing of a long column of plain words.
+        if len(non_numbers(distinct.iloc[:50])) <= 10:
+            strays = non_numbers(distinct)
+            if 0 < len(strays) <= len(distinct) / 10:
+                raise not_a_number(strays)
+
+
+def _bar(name: str, kind: str, date: str | None) -> str | None:
+    if name == date or kind == "M":
+        return "a date"
+    return "a label from the future" if label_horizon(name) else None
+
+
+def _informative(frame: pd.DataFrame, candidates: list[str], barred: dict[str, str]) -> list[str]:
+    allowed = [name for name in candidates if name not in barred]
+    useless = {name: why for name in allowed if (why := _uselessness(frame[name]))}
+    if len(allowed) == 1 and not _IDENTIFIER_NAME.search(allowed[0]) and frame[allowed[0]].dtype.kind in "iu":
+        useless = {}  # x = 1, 2, 3, ... with nothing beside it is the measurement
+    reasons = {name: why for name in candidates if (why := barred.get(name) or useless.get(name))}
+    if reasons:
+        groups: dict[str, list[str]] = {}
+        for name, why in reasons.items():
+            groups.setdefault(why, []).append(name)
+        left_out = "; ".join(f"{some(names, 12)} ({why})" for why, names in groups.items())
+        notices.info(f"Not used as features: {left_out}.{' --use names the columns to use.' * bool(useless)}")
+    return [name for name in candidates if name not in reasons]
+
+
+def _uselessness(column: pd.Series) -> str | None:
+    present = column.dropna() if column.hasnans else column
+    if present.empty:
+        return "empty"
+    named_so = bool(_IDENTIFIER_NAME.search(column.name))
+    if not named_so:
+        refuse_stray_text(column)
+    if named_so or (is_text(column.dtype) and len(present) >= _ROWS_TO_JUDGE):
+        whole = is_text(column.dtype) or bool((present % 1 == 0).all())
+        return (
+            "nearly every row differs, as in an identifier"
+            if whole and present.nunique() > len(present) / 2
+            else None
+        )
+    return "a row counter" if _is_counter(column) else None
+
+
+def _is_counter(column: pd.Series) -> bool:
+    if column.dtype.kind not in "iu" or len(column) < _ROWS_TO_JUDGE or column.hasnans:
+        return False
+    values = np.asarray(column)
+    return int(values.max()) - int(values.min()) == len(values) - 1 and column.is_unique

@@ -1,0 +1,190 @@
+"""A table made ready for learning: features chosen, the target numbered, and dated rows oldest first."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from stockboost.arrays import Floats, Ints
+from stockboost.data.messages import some
+from stockboost.errors import notices
+from stockboost.learners.cells import (
+    Label,
+    TableError,
+    as_numbers,
+    columns_named,
+    distinct_values,
+    is_text,
+    positions_in,
+)
+from stockboost.learners.columns import date_column, feature_columns, refuse_stray_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Task = Literal["classify", "regress"]
+
+#: Whole numbers with more distinct values than this are taken for a quantity.
+MOST_NUMBERED_CLASSES = 20
+MAX_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The user's say in what the columns are for. Whatever is left open is read from the table."""
+
+    use: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    date: str | None = None
+    task: Task | None = None
+    positive: Label | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    frame: pd.DataFrame  # the feature columns
+    target_name: str | None
+    target: Any  # class numbers or floats; zeros when there is no target
+    classes: tuple[Label, ...]  # empty for a quantity; of two, the second is the positive one
+    dates: pd.Series | None
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def take(self, rows: Ints) -> Dataset:
+        dates = None if self.dates is None else self.dates.iloc[rows]
+        return replace(self, frame=self.frame.iloc[rows], target=self.target[rows], dates=dates)
+
+    def summary(self) -> dict[str, Any]:
+        """What a model records of its training rows."""
+        summary: dict[str, Any] = {"rows": len(self)}
+        if self.dates is not None and self.dates.count():
+            first, last = (
+                str(date).removesuffix(" 00:00:00") for date in (self.dates.min(), self.dates.max())
+            )
+            summary |= {"date_column": self.dates.name, "first": first, "last": last}
+        return summary
+
+    def without_absent_classes(self) -> Dataset:
+        present = np.bincount(self.target, minlength=len(self.classes)) > 0 if self.classes else np.array([])
+        if present.all():
+            return self
+        classes = tuple(label for label, kept in zip(self.classes, present, strict=True) if kept)
+        return replace(self, target=(np.cumsum(present) - 1)[self.target], classes=classes)
+
+
+def make_dataset(
+    frame: pd.DataFrame, target: str | None, roles: Roles, *, prefer_classes: bool = False
+) -> Dataset:
+    """`prefer_classes` takes any whole numbers for classes, as suits a learner that cannot regress."""
+    if target is not None:
+        [target] = columns_named(frame, [target])
+        frame = labelled_rows(frame, target)
+    if frame.empty:
+        raise TableError("There are no rows to learn from.")
+    date = columns_named(frame, [roles.date])[0] if roles.date else date_column(frame, target, roles.drop)
+    if date:
+        frame = _oldest_first(frame, date)
+    features = frame[feature_columns(frame, target, date, roles.use, roles.drop)]
+    texts = {name: _one_spelling(features[name]) for name, kind in features.dtypes.items() if is_text(kind)}
+    if texts:
+        features = features.copy()
+        for name, column in texts.items():
+            features[name] = column
+    values, classes = (
+        _read_target(frame[target], roles, prefer_classes) if target else (np.zeros(len(frame)), ())
+    )
+    return Dataset(features, target, values, classes, frame[date] if date else None)
+
+
+def labelled_rows(frame: pd.DataFrame, target: str) -> pd.DataFrame:
+    unlabelled = frame[target].isna()
+    if unlabelled.all():
+        raise TableError(f"Column {target!r} is empty. Name the column that holds the answers with --target.")
+    if not unlabelled.any():
+        return frame
+    notices.info(f"Rows with no {target} are left out: {unlabelled.sum():,} of {len(frame):,}.")
+    return frame[~unlabelled]
+
+
+def _oldest_first(frame: pd.DataFrame, date: str) -> pd.DataFrame:
+    if is_text(frame[date].dtype):
+        raise TableError(
+            f"Column {date!r} holds text, so it cannot order the rows. Write dates as 2012-01-31."
+        )
+    if frame[date].is_monotonic_increasing:
+        return frame
+    # Turned over first, so that rows of one date also end up as they would in a file written oldest first.
+    turned = frame.iloc[::-1] if frame[date].is_monotonic_decreasing else frame
+    return turned.sort_values(date, kind="stable")
+
+
+def _one_spelling(column: pd.Series) -> pd.Series:
+    """The column as categories, with `Yes`, `YES` and `yes` as one. Codes such as `Aa` keep their case."""
+    codes, values = distinct_values(column)
+    texts = [str(value) for value in values]
+    keys = [text.casefold() for text in texts] if max(map(len, texts), default=0) > 2 else texts
+    spellings: dict[str, Any] = {}
+    for at in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
+        spellings.setdefault(keys[at], values[at])
+    if len(spellings) < len(values):
+        column = column.map({value: spellings[key] for value, key in zip(values, keys, strict=True)})
+        notices.info(f"In column {column.name!r}, values that differ only in letter case count as one.")
+    return column.astype("category")
+
+
+def _read_target(
+    column: pd.Series, roles: Roles, prefer_classes: bool
+) -> tuple[Ints | Floats, tuple[Label, ...]]:
+    if column.dtype.kind == "M":
+        raise TableError(f"Column {column.name!r} holds dates. The target must be classes or numbers.")
+    if roles.task == "regress" or not is_text(column.dtype):
+        numbers = as_numbers(column.to_frame())[:, 0]
+        if (roles.task or _task_of(numbers, column.name, prefer_classes)) == "regress":
+            if np.abs(numbers).max() > 1e100:
+                raise TableError(
+                    f"Column {column.name!r} holds numbers too large to square. Use a larger unit."
+                )
+            return numbers, ()
+        if column.dtype.kind == "f" and (numbers % 1 == 0).all() and np.abs(numbers).max() < 2**53:
+            column = column.astype(np.int64)  # one empty cell makes a column of 0 and 1 read as 0.0 and 1.0
+    else:
+        if roles.task is None:
+            refuse_stray_text(column)
+        column = _one_spelling(column)
+    return _number_classes(column, roles.positive)
+
+
+def _task_of(numbers: Floats, name: str, prefer_classes: bool) -> Task:
+    distinct = np.unique(numbers)
+    if len(distinct) <= 2:
+        return "classify"
+    repeating = len(distinct) <= len(numbers) / 2
+    if (distinct % 1 != 0).any() or not repeating:
+        return "regress"
+    if prefer_classes:
+        return "classify"
+    if len(distinct) > MOST_NUMBERED_CLASSES:
+        return "regress"
+    notices.info(f"Taking the {len(distinct)} values of {name} for classes; --task regress takes a quantity.")
+    return "classify"
+
+
+def _number_classes(column: pd.Series, positive: Label | None) -> tuple[Ints, tuple[Label, ...]]:
+    codes, values = distinct_values(column)
+    if len(values) > MAX_CLASSES:
+        raise TableError(
+            f"Column {column.name!r} has {len(values):,} different values, and the limit is "
+            f"{MAX_CLASSES:,} classes. Check --target."
+        )
+    classes = sorted(values, key=lambda label: (isinstance(label, str), label))
+    if positive is not None:
+        [at] = positions_in(classes, [positive])
+        if at < 0 or len(classes) > 2:
+            raise TableError(
+                f"--positive must name one of two classes, but {column.name!r} holds: {some(classes)}."
+            )
+        classes.append(classes.pop(at))
+    return np.array(positions_in(classes, values))[codes], tuple(classes)
