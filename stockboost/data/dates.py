@@ -1,0 +1,134 @@
+"""Dates as written, never moved to another zone. pandas parses them; this module settles day and month."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from stockboost.data.messages import quoted
+from stockboost.errors import StockboostError
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_YEAR = r"(?:\d{4}|\d\d)"
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)[.日일]?")
+_YEAR_LAST = re.compile(rf"(\d\d?)[-/.] ?(\d\d?)[-/.] ?({_YEAR})")
+_CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?", re.IGNORECASE)
+# Left to itself the parser would make a date of "May" or "1.5", so only these forms reach it.
+_STAMP = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
+    rf"(?P<day>\d{{8}}|{_YEAR_FIRST.pattern}|{_YEAR_LAST.pattern}|\d{{4}}-\d\d|{_MONTH}[- ]\d{{4}}"
+    rf"|\d\d?[-/ ]?{_MONTH}[-/, ]{{0,2}}{_YEAR}|{_MONTH}[- ]\d\d?(?:, ?|[- ]){_YEAR})"
+    rf"(?:[T, ]{{1,3}}(?P<clock>{_CLOCK.pattern}|\d{{6}})"
+    r"(?: ?(?:Z|UTC|GMT|[A-Z]{1,2}[SD]?T)?(?:[-+]\d\d:?(?:\d\d)?)?))?",
+    re.IGNORECASE | re.ASCII,
+)
+_ISO_SHAPE = re.compile(r"0000[-/.]00[-/.]00([T ]00:00(:00)?)?|00000000( 000000)?")
+_DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
+_EARLIEST, _LATEST = np.datetime64("1700-01-01"), np.datetime64("2200-01-01")
+_UNIT = "datetime64[us]"
+
+# Dates that are counts: the range that each kind falls in, its unit and its zero.
+_COUNTS = [(10_000, 80_000, "D", "1899-12-30"), (1e8, 7e9, "s", "unix"), (1e11, 7e12, "ms", "unix")]
+
+
+def is_date(cell: str) -> bool:
+    return bool(_STAMP.fullmatch(cell.strip()))
+
+
+def is_clock(cell: str) -> bool:
+    return bool(_CLOCK.fullmatch(cell.strip()))
+
+
+def parse_dates(name: str, cells: pd.Series, day_first: bool | None) -> pd.Series:
+    """A column of text or of numbers as dates and times, NaT where a cell is neither."""
+    codes, spellings = pd.factorize(cells.to_numpy())
+    if cells.dtype.kind in "iuf":
+        dates = _from_numbers(spellings)
+    elif _all_iso(spellings):
+        dates = _plausible(pd.to_datetime(spellings, format="ISO8601", errors="coerce"))
+    else:
+        stamps = [_STAMP.fullmatch(cell.strip()) for cell in spellings]
+        days = pd.Series([stamp and stamp["day"] for stamp in stamps], dtype=object)
+        order = _is_day_first(name, cells, days.dropna().unique(), day_first)
+        clocks = pd.Series([(stamp and stamp["clock"]) or "00:00" for stamp in stamps], dtype=object)
+        dates = _from_days(days, order) + parse_clocks(clocks)
+    return pd.Series(_spread(dates, codes), cells.index, name=cells.name)
+
+
+def parse_clocks(cells: pd.Series) -> np.ndarray:
+    """Times of day as spans since midnight: 09:30, 9:30 AM, 093000, or that as the number 93000."""
+    codes, spellings = pd.factorize(cells.to_numpy())
+    clocks = [str(cell).strip().removesuffix(".0") for cell in spellings]
+    digits = 6 if max(map(len, clocks), default=0) > 4 else 4
+    clocks = [":".join(re.findall("..", text.zfill(digits))) if text.isdigit() else text for text in clocks]
+    stamps = [f"1970-01-01 {clock}" if is_clock(clock) else None for clock in clocks]
+    times = _plausible(pd.to_datetime(stamps, format="mixed", errors="coerce"))
+    return _spread(times, codes) - np.datetime64("1970-01-01")
+
+
+def _all_iso(spellings: Sequence[str]) -> bool:
+    """Millions of times have only a shape or two, so checking shapes spares a match for each."""
+    shapes = set("\n".join(spellings).translate(_DIGITS_TO_ZERO).split("\n"))
+    return all(_ISO_SHAPE.fullmatch(shape) for shape in shapes)
+
+
+def _is_day_first(name: str, cells: pd.Series, days: Sequence[str], told: bool | None) -> bool:
+    """One order for the whole column, shown by any number above 12."""
+    pairs = {day: (int(m[1]), int(m[2])) for day in days if (m := _YEAR_LAST.fullmatch(day))}
+    day_first = next((day for day, (first, second) in pairs.items() if first > 12 >= second), None)
+    month_first = next((day for day, (first, second) in pairs.items() if second > 12 >= first), None)
+    doubtful = next((day for day, (first, second) in pairs.items() if first != second), None)
+
+    def place(day: str) -> str:
+        return f"line {cells.str.contains(day, regex=False, na=False).idxmax()}: {quoted(day)}"
+
+    if day_first and month_first:
+        raise StockboostError(
+            f"{name}, {place(day_first)} has the day first, but {place(month_first)} has the month first. "
+            "Write all dates one way, best as 2024-01-31."
+        )
+    if day_first or month_first:
+        return bool(day_first)
+    if doubtful and told is None:
+        raise StockboostError(
+            f"{name}, {place(doubtful)} may have the day or the month first, and no other date tells. "
+            "Say which with --day-first or --month-first."
+        )
+    return bool(told)
+
+
+def _from_days(days: pd.Series, day_first: bool) -> np.ndarray:
+    codes, spellings = pd.factorize(days.to_numpy())
+    # The parser's own `dayfirst` is only a preference, and it would also turn 2024-01-02 round.
+    month_first = r"\2/\1/\3" if day_first else r"\1/\2/\3"
+    texts = [
+        _YEAR_FIRST.sub(r"\1-\2-\3", day) if _YEAR_FIRST.match(day) else _YEAR_LAST.sub(month_first, day)
+        for day in spellings
+    ]
+    dates = pd.DatetimeIndex(_plausible(pd.to_datetime(texts, format="mixed", errors="coerce")))
+    # A year of two digits is in the past: the parser would take 69 for 2069.
+    short_year = np.array([not re.search(r"\d{4}", day) for day in spellings], dtype=bool)
+    too_late = short_year & (dates.year > pd.Timestamp.now().year + 10)
+    return _spread(_plausible(dates.where(~too_late, dates - pd.DateOffset(years=100))), codes)
+
+
+def _from_numbers(numbers: np.ndarray) -> np.ndarray:
+    """Read all as the kind that the middle one is: a spreadsheet's day count, Unix time, or 20240131."""
+    middle = np.sort(numbers)[len(numbers) // 2] if len(numbers) else 0
+    for low, high, unit, origin in _COUNTS:
+        if low <= middle < high:
+            counts = np.where((low <= numbers) & (numbers < high), numbers, np.nan)
+            return _plausible(pd.to_datetime(counts, unit=unit, origin=origin).round("s"))
+    digits = [f"{number:.0f}" if 1e7 < number < 1e8 else None for number in numbers.tolist()]
+    return _plausible(pd.to_datetime(digits, format="%Y%m%d", errors="coerce"))
+
+
+def _plausible(dates: pd.DatetimeIndex) -> np.ndarray:
+    values = dates.to_numpy(_UNIT)
+    return np.where((values >= _EARLIEST) & (values < _LATEST), values, np.datetime64("NaT"))
+
+
+def _spread(dates: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """From one date a spelling to one a row. An empty cell has the code -1, and so takes the NaT."""
+    return np.append(dates, np.datetime64("NaT"))[codes]

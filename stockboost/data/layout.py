@@ -1,0 +1,200 @@
+"""How a table lies in its file, judged by the first lines: separator, header, first row, decimal mark."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from stockboost.data import limits
+from stockboost.data.dates import is_clock, is_date
+from stockboost.data.messages import NoTableError
+from stockboost.data.numbers import NO_NUMBER, decimal_mark, is_number
+from stockboost.data.options import ReadOptions
+from stockboost.data.sources import Source
+from stockboost.errors import StockboostError
+
+_SAMPLE_ROWS = 60
+_SAMPLE_BYTES = 2**22
+# In order of preference: a comma on every line may be a decimal mark, a tab or a semicolon hardly.
+_SEPARATORS = "\t;,|"
+_ALL_BUT_SEPARATORS = re.compile(rf'"[^"]*"|[^"\n{_SEPARATORS}]+|"')
+_DIGITS_TO_ONE = str.maketrans("23456789", "1" * 8)
+
+
+class Kind(Enum):
+    EMPTY = auto()
+    NUMBER = auto()
+    DATE = auto()
+    CLOCK = auto()
+    WORD = auto()
+
+
+class Row(NamedTuple):
+    position: int  #: among the file's rows, from 0
+    line: int  #: in the file, from 1
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    decimal: str | None
+    above: list[Row]  #: titles, the header and units; no empty rows
+    header: Row | None
+    sample: list[Row]  #: the first rows of data
+    kinds: list[Kind]  #: what each column mostly holds
+
+    @property
+    def width(self) -> int:
+        return len(self.kinds)
+
+    @property
+    def names(self) -> list[str]:
+        return self.names_in(self.header) if self.header else [""] * self.width
+
+    def names_in(self, row: Row) -> list[str]:
+        """A row of the heading as one name a column."""
+        names = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in row.cells]
+        return (names + [""] * self.width)[: self.width]
+
+    def column(self, at: int) -> list[str]:
+        return [row.cells[at] for row in self.sample if at < len(row.cells)]
+
+
+def find_layout(source: Source, options: ReadOptions) -> Layout:
+    head = _head(source)
+    separator = options.separator or _separator(head)
+    rows = _rows(source.name, head, separator)
+    later = rows[len(rows) // 2 :]  # past any titles
+    width = Counter(len(row.cells) for row in later).most_common(1)[0][0]
+    kinds = _column_kinds(later, width)
+    header = _header(rows, kinds)
+    below = rows[rows.index(header) + 1 :] if header else rows
+    first = next((row for row in below if not _is_caption(row, kinds)), None)
+    if first is None or (len(rows) == 1 and set(kinds) <= {Kind.WORD, Kind.EMPTY}):
+        raise NoTableError(f"{source.name} has no rows of data. Download or save it again.")
+    start = rows.index(first)
+    sample = rows[start:]
+    width = len(header.cells) if header else width
+    shapes = {cell.translate(_DIGITS_TO_ONE) for row in sample for cell in row.cells}
+    decimal = decimal_mark(shapes) or options.decimal
+    return Layout(separator, decimal, rows[:start], header, sample, _column_kinds(sample, width))
+
+
+def kind_of(cell: str) -> Kind:
+    return _kind_of_shape(cell[:100].translate(_DIGITS_TO_ONE))
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_shape(shape: str) -> Kind:
+    if shape in NO_NUMBER:
+        return Kind.EMPTY
+    if is_number(shape):
+        return Kind.NUMBER
+    if is_date(shape):
+        return Kind.DATE
+    return Kind.CLOCK if is_clock(shape) else Kind.WORD
+
+
+def _head(source: Source) -> str:
+    """Whole lines from the start of the file, enough for the sample even if some are empty."""
+    end = 0
+    for line in islice(io.BytesIO(source.content), 4 * _SAMPLE_ROWS):
+        end += len(line)
+        if end > _SAMPLE_BYTES:
+            break
+    if end > 2 * _SAMPLE_BYTES:
+        raise NoTableError(f"{source.name} has a line of over {_SAMPLE_BYTES // 2**20} MB: it is no table.")
+    head = source.content[:end].decode()
+    if re.match(r"\s*(<!doctype|<html|<\?xml|%PDF|\{\s*\"|\[\s*[\[{])", head, re.IGNORECASE):
+        raise NoTableError(
+            f"{source.name} is a web page, JSON or a document, not a table. "
+            "If a download failed, it may say why; else export the data as CSV."
+        )
+    return head
+
+
+def _separator(head: str) -> str:
+    # The sniffer wants lines that agree, so it is shown the separators of the longer half: no titles.
+    lines = sorted(_ALL_BUT_SEPARATORS.sub("", head[: 2**16]).split("\n")[:30], key=len)
+    lines = [line for line in lines if line]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    try:
+        return sniffer.sniff("\n".join(lines[len(lines) // 2 :]), _SEPARATORS).delimiter
+    except csv.Error:  # a single column
+        return ","
+
+
+def _rows(name: str, head: str, separator: str) -> list[Row]:
+    """The first rows that are not empty."""
+    reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
+    rows, line = [], 1
+    try:
+        for position, cells in enumerate(reader):
+            if len(cells) > limits.MAX_COLUMNS:
+                raise StockboostError(
+                    f"{name}, line {line}: more than {limits.MAX_COLUMNS:,} columns, the limit. Keep fewer."
+                )
+            row = Row(position, line, [cell.strip() for cell in cells])
+            if row.filled:
+                rows.append(row)
+            if len(rows) == _SAMPLE_ROWS:
+                break
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise StockboostError(f"{name}, line {line}: a cell has no end. Close its quotation mark.") from error
+    if not rows:
+        raise NoTableError(f"{name} is empty. Download or save it again.")
+    return rows
+
+
+def _column_kinds(rows: list[Row], width: int) -> list[Kind]:
+    return [_commonest(kind_of(row.cells[at]) for row in rows if at < len(row.cells)) for at in range(width)]
+
+
+def _commonest(kinds: Iterable[Kind]) -> Kind:
+    filled = [kind for kind in kinds if kind is not Kind.EMPTY]
+    return max(Kind, key=filled.count)
+
+
+def _header(rows: list[Row], kinds: list[Kind]) -> Row | None:
+    """The fullest row above the first full row of data. Titles and group names have fewer cells."""
+    candidates = []
+    for row in rows:
+        values, words = _values_and_words(row, kinds)
+        if values > words and 2 * row.filled > len(kinds):
+            break
+        if words > values or not (values or words):
+            candidates.append(row)
+    named = sum(kind is not Kind.EMPTY for kind in kinds)
+    fullest = max(candidates, key=lambda row: row.filled, default=None)
+    return fullest if fullest and 2 * fullest.filled > named else None
+
+
+def _is_caption(row: Row, kinds: list[Kind]) -> bool:
+    """Words where the table has numbers, and no numbers: a title, units, or a header's second row."""
+    values, words = _values_and_words(row, kinds)
+    return words > 0 and values == 0
+
+
+def _values_and_words(row: Row, kinds: list[Kind]) -> tuple[int, int]:
+    """Of the row's cells in columns of numbers or dates, how many are such and how many are words."""
+    found = [
+        kind_of(cell)
+        for cell, kind in zip(row.cells, kinds, strict=False)
+        if kind not in (Kind.WORD, Kind.EMPTY)
+    ]
+    words = found.count(Kind.WORD)
+    return len(found) - words - found.count(Kind.EMPTY), words

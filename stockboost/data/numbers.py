@@ -1,0 +1,86 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, $12, 3%, 2.3M."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from stockboost.data.messages import quoted
+from stockboost.errors import StockboostError
+
+#: Ways to say that there is no value, in any column.
+MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"])
+#: The same in a column of numbers, where these cannot be categories.
+NO_NUMBER = MISSING | {"na", "NAN", "None", "-", "--", "—", "?", ".", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"}
+
+_EXPONENTS = {"K": "e3", "M": "e6", "B": "e9", "T": "e12"}
+
+
+def _grammar(decimal: str, grouping: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{grouping}]\d{{2,3}})*[{grouping}]\d{{3}}"  # pairs are India's lakhs
+    return re.compile(
+        r"(?P<sign>[-+(]?)(?:[A-Z]{0,2}\$|[€£¥₹₩])? ?(?P<inner_sign>-?)"
+        rf"(?P<digits>(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)"
+        r"(?:(?P<exponent>[eE][-+]?\d+)| ?(?P<scale>[KMBT])| ?[%$€£¥₹₩])?(?P<bracket>\)?)",
+        re.ASCII,
+    )
+
+
+_GRAMMARS = {".": _grammar(".", ", '’"), ",": _grammar(",", ". '’")}
+
+
+def is_number(cell: str) -> bool:
+    return bool(_match(cell, ".") or _match(cell, ","))
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark that most cells need. 1,995 can be read with either, so it has no say."""
+    votes: Counter[str] = Counter()
+    for cell in cells:
+        marks = [mark for mark in _GRAMMARS if _match(cell, mark)]
+        if len(marks) == 1:
+            votes.update(marks)
+    return max(_GRAMMARS, key=lambda mark: votes[mark]) if votes else None
+
+
+def parse_numbers(name: str, cells: pd.Series, decimal: str | None, *, scaled: bool = False) -> pd.Series:
+    """A column as floats, NaN where a cell is no number. `decimal` is the mark of the rest of the file.
+
+    K, M, B and T multiply only if `scaled`: in a table of any kind, 12B may be a seat.
+    """
+    if cells.dtype.kind in "iuf":
+        return cells.astype(float)
+    codes, spellings = pd.factorize(cells.to_numpy())
+    mark = decimal_mark(spellings[:1000]) or decimal
+    numbers = np.array([*(_number(cell, mark or ".", scaled) for cell in spellings), np.nan])[codes]
+    if mark is None:
+        _refuse_doubtful_commas(name, cells[~np.isnan(numbers)])
+    return pd.Series(numbers, cells.index, name=cells.name)
+
+
+def _refuse_doubtful_commas(name: str, cells: pd.Series) -> None:
+    for line, cell in cells.items():
+        if "," in cell and _match(cell, ","):
+            raise StockboostError(
+                f"{name}, line {line}: the comma in {quoted(cell)} may mark decimals or thousands. "
+                "Say which with --decimal comma or --decimal point."
+            )
+
+
+def _number(cell: str, mark: str, scaled: bool) -> float:
+    parts = _match(cell, mark)
+    if not parts or (parts["scale"] and not scaled):
+        return np.nan
+    digits = re.sub(rf"[^\d{mark}]", "", parts["digits"]).replace(",", ".")
+    size = float(digits + (parts["exponent"] or _EXPONENTS.get(parts["scale"], "")))
+    return -size if parts["sign"] in ("-", "(") or parts["inner_sign"] else size
+
+
+def _match(cell: str, mark: str) -> re.Match[str] | None:
+    if not cell.isascii():  # no-break spaces, full-width digits, the typographer's minus
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    parts = _GRAMMARS[mark].fullmatch(cell.strip())
+    return parts if parts and (parts["sign"] == "(") == bool(parts["bracket"]) else None

@@ -1,0 +1,127 @@
+"""Price files of any vendor, and folders of them, as one frame of bars."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from stockboost.data import limits
+from stockboost.data.bars import bars_in
+from stockboost.data.messages import NoTableError, lines, some
+from stockboost.data.names import PRICES
+from stockboost.data.options import DEFAULTS, ReadOptions
+from stockboost.data.sources import as_utf8, check_file_count, is_table_file, unpack
+from stockboost.data.tickers import Selection
+from stockboost.errors import StockboostError, notices
+from stockboost.progress import progress
+
+COLUMNS = ["date", "ticker", *PRICES, "volume"]
+
+
+def read_prices(
+    paths: Sequence[Path],
+    options: ReadOptions = DEFAULTS,
+    *,
+    tickers: Sequence[str] | None = None,
+    strict: bool = False,
+) -> pd.DataFrame:
+    """Bars by date and then ticker, as `COLUMNS`, with a `spread` in price units if a file has one.
+
+    `tickers` keeps only those, under that spelling. A row that is no sound bar is left out with a notice
+    or, if `strict`, is an error.
+    """
+    selection = Selection(tickers)
+    parts = [(file, bars) for file, bars in _parts(paths, options, selection, strict) if len(bars)]
+    if not parts:
+        lacking = f"prices of {some(tickers)}" if tickers else "prices"
+        held = f", only of {some(sorted(selection.seen))}" if tickers and selection.seen else ""
+        raise StockboostError(
+            f"There are no {lacking} in {', '.join(map(str, paths))}{held}. "
+            "A file needs a ticker column, or to be named after its ticker."
+        )
+    return _merged(parts)
+
+
+def read_bars(path: Path, options: ReadOptions = DEFAULTS, *, ticker: str | None = None) -> pd.DataFrame:
+    """The bars of one instrument, as `read_prices` gives them."""
+    bars = read_prices([path], options, tickers=[ticker] if ticker else None)
+    if len(tickers := bars["ticker"].unique()) > 1:
+        raise StockboostError(f"{path} holds {some(sorted(tickers))}. Choose one with --ticker.")
+    return bars
+
+
+def price_files(paths: Sequence[Path]) -> list[Path]:
+    """The files that `paths` stand for, each once: a folder stands for the table files in and below it."""
+    files: list[Path] = []
+    for path in map(Path, paths):
+        files += _files_below(path) if path.is_dir() else [path]
+    return list(dict.fromkeys(files))
+
+
+def _files_below(folder: Path) -> list[Path]:
+    found = (file for file in folder.rglob("*") if is_table_file(file.relative_to(folder)) and file.is_file())
+    files = sorted(islice(found, limits.MAX_FILES + 1))
+    check_file_count(folder, len(files))
+    if not files:
+        raise StockboostError(f"{folder} holds no price files (.csv, .txt, .xlsx, .gz or .zip).")
+    return files
+
+
+def _parts(
+    paths: Sequence[Path], options: ReadOptions, selection: Selection, strict: bool
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each file's bars. Folders and archives may hold other things too, such as a README."""
+    named, files = {str(path) for path in paths}, price_files(paths)
+    others, any_read = [], False
+    for path in progress(files, "Reading", len(files)):
+        for packed in unpack(path):
+            try:
+                frames = bars_in(as_utf8(packed, options.encoding), options, selection, strict)
+            except NoTableError as error:
+                if packed.name in named:
+                    raise
+                others.append((packed.name, error))
+            else:
+                any_read = True
+                yield from ((packed.name, bars) for bars in frames)
+    if others and not any_read:
+        raise others[0][1]
+    for _, error in others[:3]:
+        notices.warning(f"Passed over: {error}")
+    if others[3:]:
+        notices.warning(f"Also passed over: {some([Path(name).name for name, _ in others[3:]])}.")
+
+
+def _merged(parts: Sequence[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
+    files, frames = zip(*parts, strict=True)
+    tickers = pd.api.types.union_categoricals([bars["ticker"] for bars in frames], sort_categories=True)
+    bars = pd.concat([bars.drop(columns="ticker") for bars in frames])
+    dates = bars["date"].to_numpy()
+    order = np.lexsort((tickers.codes, dates))
+    bars, codes, dates = bars.take(order), tickers.codes[order], dates[order]
+    bars.insert(1, "ticker", pd.Index(list(tickers.categories)).take(codes).array)
+
+    repeats = np.flatnonzero((dates[1:] == dates[:-1]) & (codes[1:] == codes[:-1])) + 1
+    if len(repeats):
+        origins = np.repeat(np.array(files, dtype=object), [len(bars) for bars in frames])[order]
+        bars = _without_repeats(bars, repeats, origins)
+    return bars.reset_index(drop=True)
+
+
+def _without_repeats(bars: pd.DataFrame, repeats: np.ndarray, origins: np.ndarray) -> pd.DataFrame:
+    """`repeats` are the positions of bars with the date and ticker of the bar before."""
+    values = bars[[*PRICES, "volume"]].to_numpy()
+    agree = np.isclose(values[repeats], values[repeats - 1], rtol=1e-9, atol=0, equal_nan=True).all(axis=1)
+    if not agree.all():
+        at = repeats[agree.argmin()]
+        first, second = (f"{origins[row]}, line {bars.index[row]}" for row in (at - 1, at))
+        moment = str(bars["date"].iloc[at]).removesuffix(" 00:00:00")
+        raise StockboostError(
+            f"{bars['ticker'].iloc[at]} has conflicting rows for {moment}: {first} and {second}. Remove one."
+        )
+    file = origins[repeats[0]]
+    where = lines(np.sort(bars.index[repeats[origins[repeats] == file]]))
+    notices.info(f"{len(repeats):,} repeated row{'s' * (len(repeats) > 1)} counted once ({file}, {where}).")
+    return bars.take(np.delete(np.arange(len(bars)), repeats))

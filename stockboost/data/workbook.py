@@ -1,0 +1,53 @@
+"""An .xlsx workbook's first sheet as CSV, so that the same rules read both."""
+
+import csv
+import io
+import warnings
+import zipfile
+from typing import Any
+
+from stockboost.data import limits
+from stockboost.errors import StockboostError, notices
+
+
+def first_sheet_as_csv(name: str, content: bytes, allowed_bytes: int) -> bytes:
+    """One line a row, so that line numbers are the sheet's row numbers."""
+    import openpyxl
+
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > allowed_bytes:
+            raise _too_large(name, allowed_bytes)
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            first, *others = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            rows = _rows(name, first, allowed_bytes)
+    except (StockboostError, MemoryError):
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
+        raise StockboostError(f"{name} is cut short, damaged or not an .xlsx file. Save it again.") from error
+    if others:
+        notices.info(f"{name}: read the first sheet, {first.title!r}, of {len(others) + 1}.")
+    width = max(map(len, rows), default=0)
+    if width * len(rows) > allowed_bytes:
+        raise _too_large(name, allowed_bytes)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(row + [None] * (width - len(row)) for row in rows)
+    return text.getvalue().encode()
+
+
+def _rows(name: str, sheet: Any, allowed_cells: int) -> list[list[object]]:
+    sheet.reset_dimensions()  # some programs state a size that would cut the sheet short
+    rows, cells = [], 0
+    for row in sheet.iter_rows(values_only=True):
+        cells += len(row) + 1
+        if cells > allowed_cells or len(rows) > limits.MAX_SHEET_ROWS:
+            raise _too_large(name, allowed_cells)
+        rows.append([" ".join(cell.split()) if isinstance(cell, str) else cell for cell in row])
+    return rows
+
+
+def _too_large(name: str, allowed_bytes: int) -> StockboostError:
+    return StockboostError(
+        f"{name} unpacks to more than {allowed_bytes // 2**20:,} MB, the limit for a workbook of its size. "
+        "Save the table as CSV."
+    )
