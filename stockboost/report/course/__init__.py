@@ -1,0 +1,1 @@
+"""What `learn`, `testtraining`, `testoneday` and `study` show."""

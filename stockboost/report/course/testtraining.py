@@ -1,0 +1,108 @@
+"""The report of `testtraining`: how saved stumps do on some days."""
+
+from itertools import compress
+
+from stockboost.arrays import Bools
+from stockboost.course.days import DIRECTIONS, Days
+from stockboost.course.ensemble import Ensemble
+from stockboost.course.source import Source
+from stockboost.course.training import Training
+from stockboost.evaluation.intervals import wilson_interval
+from stockboost.evaluation.metrics import confusion_matrix, majority
+from stockboost.report.charts import confusion_chart
+from stockboost.report.course.charts import Curve, curves_chart, influence_chart, years_chart
+from stockboost.report.course.stumps import basket_tables, counted, stumps_table
+from stockboost.report.document import Report, Section, Table
+
+_SIZES = (1, 3, 5, 10)
+_MISSES_PRINTED = 30
+
+
+def training_report(ensemble: Ensemble, training: Training, source: Source, days: Days) -> Report:
+    hits, margins = ensemble.hits(days), ensemble.margins(days.returns)
+    right, accuracy = hits[-1], hits.mean(axis=1)
+    actual, predicted = days.went_up.astype(int), (margins > 0).astype(int)
+    confusion = confusion_matrix(actual, predicted, 2)
+    commoner, commoner_share = majority(actual)
+    sizes = [*(size for size in _SIZES if size < len(ensemble)), len(ensemble)]
+
+    every_day = Table(
+        "Every day",
+        ["date", "predicted", "actual", "margin", "index_return"],
+        [
+            (str(date), DIRECTIONS[said], DIRECTIONS[was], margin, move)
+            for date, said, was, margin, move in zip(
+                days.dates, predicted, actual, margins, days.index_returns, strict=True
+            )
+        ],
+    )
+    verdict = [
+        f"{right.mean():.1%} right: {right.sum():,} of {counted(len(days), 'day')}, {days.period}.",
+        f"Always answering {DIRECTIONS[commoner]} gets {commoner_share:.1%}.",
+        _what_it_shows(training, days, right),
+    ]
+    curves = {
+        "these days": Curve.from_none_on(accuracy),
+        "unseen days (validation by learn)": Curve(
+            list(training.validation), list(training.validation.values())
+        ),
+    }
+    sections: list[Section] = [
+        curves_chart({"": curves}),
+        Table(
+            "Accuracy by number of stumps",
+            ["stumps", "these days", "validation by learn"],
+            [(size, accuracy[size], training.validation.get(size)) for size in sizes],
+            {"these days": ".1%", "validation by learn": ".1%"},
+        ),
+        influence_chart(ensemble),
+        confusion_chart(DIRECTIONS, confusion),
+        Table(
+            "Answers against what happened",
+            ["index went", *(f"answered {direction}" for direction in DIRECTIONS)],
+            [(direction, *counts) for direction, counts in zip(DIRECTIONS, confusion, strict=True)],
+        ),
+        years_chart(days, {"the stumps": right, f"always {DIRECTIONS[commoner]}": actual == commoner}),
+        _missed(every_day, right),
+        stumps_table(ensemble, days, page_only=True),
+        *basket_tables(ensemble, page_only=True),
+    ]
+    data = {
+        "accuracy": right.mean(),
+        "majority": commoner_share,
+        "training_days": training.covers(days).sum(),
+        "confusion": {"classes": DIRECTIONS, "counts": confusion},
+        "accuracy_by_stumps": {str(size): accuracy[size] for size in sizes},
+        "days": [dict(zip(every_day.columns, row, strict=True)) for row in every_day.rows],
+    }
+    return Report("Saved stumps, scored", verdict, sections, data, every_day, source.described(days))
+
+
+def _what_it_shows(training: Training, days: Days, right: Bools) -> str:
+    unseen = right[~training.covers(days)]
+    if not unseen.size:
+        low, high = wilson_interval(training.unseen_accuracy, training.unseen_days)
+        return (
+            f"These are training days. On unseen days, learn estimated {training.unseen_accuracy:.1%} "
+            f"(95% interval {low:.1%} to {high:.1%})."
+        )
+    low, high = wilson_interval(unseen.mean(), len(unseen))
+    interval = f"95% interval {low:.1%} to {high:.1%}"
+    if unseen.size == right.size:
+        return f"None of these is a training day. The accuracy has a {interval}."
+    return (
+        f"Training days among them: {len(right) - len(unseen):,}. "
+        f"The other {len(unseen):,} are {unseen.mean():.1%} right ({interval})."
+    )
+
+
+def _missed(every_day: Table, right: Bools) -> Table:
+    missed = list(compress(every_day.rows, ~right))
+    more = len(missed) - _MISSES_PRINTED
+    return Table(
+        "Days missed",
+        ["date", "answered", "index went", "margin", "index move"],
+        missed[:_MISSES_PRINTED],
+        {"margin": "+.1%", "index move": "+.2%"},
+        note=f"And {more:,} more: --format csv lists every day." if more > 0 else "",
+    )
