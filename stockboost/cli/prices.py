@@ -30,4 +30,5 @@ def prices(paths: tuple[Path, ...], tickers: str | None, output: Path | None, re
 
     refuse_overwriting(paths, [output])
     bars = read_prices(paths, reading, tickers=resolve_tickers(tickers) if tickers else None)
+    bars["volume"] = bars["volume"].convert_dtypes()  # 1200, not 1200.0
     emit_frame(bars[COLUMNS], output)

@@ -165,7 +165,7 @@ def _column_kinds(rows: list[Row], width: int) -> list[Kind]:
 
 
 def _commonest(kinds: Iterable[Kind]) -> Kind:
-    filled = [kind for kind in kinds if kind is not Kind.EMPTY]
+    filled: list[Kind] = [kind for kind in kinds if kind is not Kind.EMPTY]
     return max(Kind, key=filled.count)
 
 

@@ -88,8 +88,8 @@ def _parts(
                 yield from ((packed.name, bars) for bars in frames)
     if others and not any_read:
         raise others[0][1]
-    for _, error in others[:3]:
-        notices.warning(f"Passed over: {error}")
+    for _, reason in others[:3]:
+        notices.warning(f"Passed over: {reason}")
     if others[3:]:
         notices.warning(f"Also passed over: {some([Path(name).name for name, _ in others[3:]])}.")
 

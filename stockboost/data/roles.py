@@ -98,7 +98,7 @@ def _ticker_row(layout: Layout, header: Row | None, found: dict[str, list[int]])
 
 
 def _side_by_side(file: str, found: dict[str, list[int]], names: list[str], row: list[str]) -> list[Roles]:
-    shared = {role: found[role][0] for role in ("date", "time") if role in found}
+    shared: dict[str, int] = {role: found[role][0] for role in ("date", "time") if role in found}
     by_ticker: dict[str, dict[str, int]] = {}
     for role in (*PRICES, "volume"):
         for at in found.get(role, []):

@@ -37,7 +37,8 @@ def first_sheet_as_csv(name: str, content: bytes, allowed_bytes: int) -> bytes:
 
 def _rows(name: str, sheet: Any, allowed_cells: int) -> list[list[object]]:
     sheet.reset_dimensions()  # some programs state a size that would cut the sheet short
-    rows, cells = [], 0
+    rows: list[list[object]] = []
+    cells = 0
     for row in sheet.iter_rows(values_only=True):
         cells += len(row) + 1
         if cells > allowed_cells or len(rows) > limits.MAX_SHEET_ROWS:
