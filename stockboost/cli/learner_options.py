@@ -11,7 +11,9 @@ KINDS = ["stump", "tree", "forest", "adaboost", "logistic", "lda", "pca"]
 Command = Callable[..., None]
 
 
-def key_value_pairs(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+def key_value_pairs(
+    _context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for text in texts:
         key, equals, value = (part.strip() for part in text.partition("="))

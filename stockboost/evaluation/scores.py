@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,15 @@ class Predictions:
     @property
     def confusion(self) -> Ints:
         return metrics.confusion_matrix(self.actual, self.predicted, len(self.classes))
+
+    def trivial(self) -> Predictions:
+        """The best that ignoring the features can do: the commonest class and the class shares, or the mean."""
+        rows = len(self.actual)
+        if not self.classes:
+            return replace(self, predicted=np.full(rows, self.actual.mean()))
+        shares = np.bincount(self.actual, minlength=len(self.classes)) / rows
+        probabilities = np.broadcast_to(shares, (rows, len(shares)))
+        return replace(self, predicted=np.full(rows, shares.argmax()), probabilities=probabilities)
 
     @classmethod
     def renumbered(

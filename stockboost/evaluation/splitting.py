@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from stockboost.arrays import Ints
-from stockboost.errors import notices
+from stockboost.errors import StockboostError, notices
 from stockboost.evaluation.folds import Fold, in_periods, stratified_folds, stratified_holdout, walk_forward
 from stockboost.learners.cells import TableError
 from stockboost.learners.columns import label_horizon
@@ -14,15 +14,33 @@ from stockboost.learners.dataset import Dataset
 
 Method = Literal["holdout", "folds", "walk-forward"]
 
+_SHUFFLED_TIME = "Rows in time order were shuffled, so the models saw the future. Leave out --split folds."
+
 
 @dataclass(frozen=True)
 class SplitPlan:
     #: None is walk-forward for rows in time order, and folds for others.
     method: Method | None = None
-    folds: int = 5
-    test_size: float = 0.25
+    #: 5 unless given.
+    folds: int | None = None
+    #: The share of a hold-out: a quarter unless given.
+    test_size: float | None = None
     #: Dates left out before each test block, or rows if there are no dates. The label's horizon is the least.
     gap: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.test_size is not None and not 0 < self.test_size < 1:
+            raise StockboostError(
+                f"--test-size is a share between 0 and 1, such as 0.3, not {self.test_size:g}."
+            )
+
+    @property
+    def fold_count(self) -> int:
+        return self.folds or 5
+
+    @property
+    def share(self) -> float:
+        return self.test_size or 0.25
 
 
 @dataclass(frozen=True)
@@ -30,8 +48,8 @@ class Split:
     folds: list[Fold]
     #: Such as "5 stratified folds".
     description: str
-    #: Rows in time order were shuffled, so that models saw the future.
-    sees_future: bool = False
+    #: Why scores on these folds flatter a model, if they do.
+    caveat: str | None = None
 
 
 def in_time_order(dataset: Dataset, plan: SplitPlan) -> bool:
@@ -46,11 +64,14 @@ def split_rows(dataset: Dataset, plan: SplitPlan, seed: int) -> Split:
     strata = dataset.target if dataset.classes else np.zeros(len(dataset), int)
     manner = "stratified" if dataset.classes else "random"
     if plan.method == "holdout":
-        folds = [stratified_holdout(strata, plan.test_size, seed)]
-        split = Split(folds, f"a {manner} hold-out of {plan.test_size:.0%}")
+        folds = [stratified_holdout(strata, plan.share, seed)]
+        split = Split(folds, f"a {manner} hold-out of {plan.share:.0%}")
     else:
-        _require(len(dataset) >= plan.folds, f"{len(dataset)} rows", f"{plan.folds} folds")
-        split = Split(stratified_folds(strata, plan.folds, seed), f"{plan.folds} {manner} folds", timed)
+        _require(len(dataset) >= plan.fold_count, f"{len(dataset)} rows", f"{plan.fold_count} folds")
+        caveat = _SHUFFLED_TIME if timed else None
+        split = Split(
+            stratified_folds(strata, plan.fold_count, seed), f"{plan.fold_count} {manner} folds", caveat
+        )
     _require(all(len(side) for side in split.folds[0]), f"{len(dataset)} rows", split.description)
     return split
 
@@ -68,11 +89,11 @@ def _split_in_time(dataset: Dataset, plan: SplitPlan) -> Split:
     count, unit = int(periods.max()) + 1, "row" if dataset.dates is None else "date"
     gap = max(plan.gap or 0, label_horizon(dataset.target_name))
     if plan.method == "holdout":
-        blocks, step = 1, round(count * plan.test_size)
-        description = f"a hold-out of the last {plan.test_size:.0%} of {unit}s"
+        blocks, step = 1, round(count * plan.share)
+        description = f"a hold-out of the last {plan.share:.0%} of {unit}s"
     else:
-        blocks, step = plan.folds, (count - gap) // (plan.folds + 1)
-        description = f"{plan.folds} walk-forward folds"
+        blocks, step = plan.fold_count, (count - gap) // (plan.fold_count + 1)
+        description = f"{plan.fold_count} walk-forward folds"
     if gap:
         description += f" with a gap of {gap:,} {unit}{'s' * (gap > 1)}"
     first_test = count - blocks * step
@@ -82,7 +103,7 @@ def _split_in_time(dataset: Dataset, plan: SplitPlan) -> Split:
 
 def _periods(dataset: Dataset) -> Ints:
     """Each row's place among the distinct dates, or -1 if it has none."""
-    return np.arange(len(dataset)) if dataset.dates is None else dataset.dates.factorize()[0]
+    return np.arange(len(dataset)) if dataset.dates is None else dataset.dates.factorize(sort=True)[0]
 
 
 def _require(enough: bool, supply: str, demand: str) -> None:

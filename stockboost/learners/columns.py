@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _FUTURE_LABEL = re.compile(r"_next_(\d{1,9})\Z", re.IGNORECASE)
 _DATE_NAME = re.compile(r"date|date[ _]?time|time[ _]?stamp", re.IGNORECASE)
 _IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|key)|^(index|idx|row|no\.?|#|unnamed: \d+)?)\Z|[a-z]I[dD]\Z"
+    r"(?i:(^|[\W_])(id|uuid|key)|^(index|idx|row|no\.?|#|unnamed: 0))\Z|[a-z]I[dD]\Z"
 )
 #: In a shorter table, a real measurement may well run 1, 2, 3, and a real category may never repeat.
 _ROWS_TO_JUDGE = 20
@@ -86,8 +86,16 @@ def _bar(name: str, kind: str, date: str | None) -> str | None:
 
 def _informative(frame: pd.DataFrame, candidates: list[str], barred: dict[str, str]) -> list[str]:
     allowed = [name for name in candidates if name not in barred]
-    useless = {name: why for name in allowed if (why := _uselessness(frame[name]))}
-    if len(allowed) == 1 and not _IDENTIFIER_NAME.search(allowed[0]) and frame[allowed[0]].dtype.kind in "iu":
+    useless = {
+        name: why
+        for name in allowed
+        if (why := _uselessness(frame[name], _is_named_as_identifier(name, frame)))
+    }
+    if (
+        len(allowed) == 1
+        and not _is_named_as_identifier(allowed[0], frame)
+        and frame[allowed[0]].dtype.kind in "iu"
+    ):
         useless = {}  # x = 1, 2, 3, ... with nothing beside it is the measurement
     reasons = {name: why for name in candidates if (why := barred.get(name) or useless.get(name))}
     if reasons:
@@ -99,11 +107,15 @@ def _informative(frame: pd.DataFrame, candidates: list[str], barred: dict[str, s
     return [name for name in candidates if name not in reasons]
 
 
-def _uselessness(column: pd.Series) -> str | None:
+def _is_named_as_identifier(name: str, frame: pd.DataFrame) -> bool:
+    # pandas and R write their row names under an empty heading, which the reader calls column_1.
+    return bool(_IDENTIFIER_NAME.search(name)) or (name == "column_1" and "column_2" not in frame.columns)
+
+
+def _uselessness(column: pd.Series, named_so: bool) -> str | None:
     present = column.dropna() if column.hasnans else column
     if present.empty:
         return "empty"
-    named_so = bool(_IDENTIFIER_NAME.search(column.name))
     if not named_so:
         refuse_stray_text(column)
     if named_so or (is_text(column.dtype) and len(present) >= _ROWS_TO_JUDGE):

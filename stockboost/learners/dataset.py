@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.data.messages import some
+from stockboost.data.messages import quoted, some
 from stockboost.errors import notices
 from stockboost.learners.cells import (
     Label,
@@ -66,6 +66,13 @@ class Dataset:
             )
             summary |= {"date_column": self.dates.name, "first": first, "last": last}
         return summary
+
+    def require_two_answers(self) -> None:
+        if len(self.classes) == 1:
+            raise TableError(
+                f"Column {self.target_name!r} holds only one class, {quoted(self.classes[0])}. Learning needs "
+                "at least two."
+            )
 
     def without_absent_classes(self) -> Dataset:
         present = np.bincount(self.target, minlength=len(self.classes)) > 0 if self.classes else np.array([])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +34,8 @@ Fitted = Stump | Tree | Forest | AdaBoost | Logistic | Projection
 #: Class numbers or values, and the probabilities of the classes if there are any.
 Answers = tuple[np.ndarray, Floats | None]
 
+PCA_PREDICTS_NOTHING = "pca predicts nothing. Put it before a learner, as in --reduce pca --learner tree."
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -56,14 +58,18 @@ class Recipe:
     def parse(
         cls, kind: str, texts: Mapping[str, str], reduce: str | None = None, scale: bool | None = None
     ) -> Recipe:
-        """From typed settings. The projection takes `reduce.KEY`, and any key that it alone has."""
-        if not reduce:
-            return cls(kind, parse_settings(kind, texts), scale=scale)
-        projection_only = vars(learner_named(reduce).settings()).keys() - vars(learner_named(kind).settings())
-        theirs = {key for key in texts if key.startswith("reduce.") or key in projection_only}
-        settings = parse_settings(kind, {key: text for key, text in texts.items() if key not in theirs})
-        reduce_settings = parse_settings(reduce, {key.removeprefix("reduce."): texts[key] for key in theirs})
-        return cls(kind, settings, reduce, reduce_settings, scale)
+        return cls(kind, reduce=reduce, scale=scale).varied(texts)
+
+    def varied(self, texts: Mapping[str, str]) -> Recipe:
+        """With these typed settings changed. The projection takes `reduce.KEY`, and keys that it alone has."""
+        ours, theirs = _as_texts(self.settings), _as_texts(self.reduce_settings) if self.reduce else {}
+        projection_only = theirs.keys() - ours.keys()
+        for typed, text in texts.items():
+            key = typed.lower().replace("-", "_")
+            for_projection = self.reduce and (key.startswith("reduce.") or key in projection_only)
+            (theirs if for_projection else ours)[key.removeprefix("reduce.") if self.reduce else key] = text
+        reduce_settings = self.reduce and parse_settings(self.reduce, theirs)
+        return replace(self, settings=parse_settings(self.kind, ours), reduce_settings=reduce_settings)
 
     def dataset(self, frame: pd.DataFrame, target: str | None, roles: Roles = Roles()) -> Dataset:
         """The table as these stages need it, or a refusal if they cannot learn its target."""
@@ -72,6 +78,8 @@ class Recipe:
             raise TableError(f"Name the column to predict with --target: {some(frame.columns, 30)}.")
         classifiers = [kind for kind in stages if not learner_named(kind).regresses]
         dataset = make_dataset(frame, target, roles, prefer_classes=bool(classifiers))
+        if stages:
+            dataset.require_two_answers()
         if classifiers and not dataset.classes:
             raise TableError(
                 f"{classifiers[0]} needs classes, but column {target!r} holds a quantity. Use tree, forest "
@@ -85,6 +93,10 @@ class Recipe:
         if self.reduce:
             options |= {"reduce": self.reduce, "reduce_settings": _plain_settings(self.reduce_settings)}
         return options
+
+
+def _as_texts(settings: Any) -> dict[str, str]:
+    return {key.lower(): str(value) for key, value in vars(settings).items()}
 
 
 def _plain_settings(settings: Any) -> dict[str, Any]:
@@ -131,7 +143,8 @@ class Model:
 
     def inputs(self, frame: pd.DataFrame) -> Floats:
         """The learner's input for each row, shaped (rows, inputs)."""
-        features = self.preprocessing.apply(frame)
+        with np.errstate(all="ignore"):
+            features = self.preprocessing.apply(frame)
         unfilled = self.preprocessing.fills is None and not takes_missing(self.reducer or self.learner)
         if unfilled and np.isnan(features).any():
             row, at = np.argwhere(np.isnan(features))[0]
@@ -139,18 +152,21 @@ class Model:
                 f"Line {frame.index[row]} lacks {self.feature_names[at]!r}, and this model has no rule for "
                 "missing values. Fill the cell, or train the model with `stockboost fit`."
             )
-        return self.reducer.transform(features) if self.reducer else features
+        return project(self.reducer, features) if self.reducer else features
 
     def answers(self, inputs: Floats) -> Answers:
-        if isinstance(self.learner, Pca):
-            raise StockboostError(
-                "pca projects rows but predicts nothing. Put it before a learner, as in --reduce pca "
-                "--learner tree."
-            )
-        if isinstance(self.learner, AdaBoost | Forest):  # one pass over the members gives both
-            members = self.learner.members if isinstance(self.learner, AdaBoost) else self.learner.trees
-            return next(self.learner.staged(inputs, [len(members)]))
-        return self.learner.predict(inputs), self.learner.probabilities(inputs) if self.classes else None
+        learner = self.learner
+        if isinstance(learner, Pca):
+            raise StockboostError(PCA_PREDICTS_NOTHING)
+        with np.errstate(all="ignore"):
+            if isinstance(learner, AdaBoost | Forest):  # one pass over the members gives both
+                members = learner.members if isinstance(learner, AdaBoost) else learner.trees
+                predicted, probabilities = next(learner.staged(inputs, [len(members)]))
+            else:
+                predicted = learner.predict(inputs)
+                probabilities = learner.probabilities(inputs) if self.classes else None
+        _refuse_overflow(predicted if probabilities is None else probabilities)
+        return predicted, probabilities
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         """Each row's class, by the user's own label, or its value."""
@@ -172,6 +188,18 @@ def kind_of(fitted: Fitted) -> str:
 def component_names(projection: Projection) -> tuple[str, ...]:
     prefix = "PC" if isinstance(projection, Pca) else "LD"
     return tuple(f"{prefix}{number + 1}" for number in range(len(projection.components)))
+
+
+def project(projection: Projection, features: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        components = projection.transform(features)
+    _refuse_overflow(components)
+    return components
+
+
+def _refuse_overflow(results: np.ndarray) -> None:
+    if not np.isfinite(results).all():
+        raise TableError("Some values are too large for this model to compute with. Check their units.")
 
 
 def takes_missing(fitted: Fitted) -> bool:

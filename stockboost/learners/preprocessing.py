@@ -50,7 +50,7 @@ class Preprocessing:
 
     def apply(self, frame: pd.DataFrame) -> Floats:
         """The features of each row, shaped (rows, features). Columns are found by name."""
-        return self.finish(self._encode(frame))
+        return self.finish(self.encode(frame))
 
     def finish(self, features: Floats) -> Floats:
         """Fill and scale features that are numbers already."""
@@ -72,7 +72,8 @@ class Preprocessing:
             unseen[name] = [str(value) for value, at in zip(values, places, strict=True) if at < 0]
         return {name: values for name, values in unseen.items() if values}
 
-    def _encode(self, frame: pd.DataFrame) -> Floats:
+    def encode(self, frame: pd.DataFrame) -> Floats:
+        """The features in the user's units, with NaN where one is missing."""
         found = dict(zip(self.columns, columns_named(frame, self.columns), strict=True))
         numbers = as_numbers(frame[[found[name] for name in self.columns if name not in self.categories]])
         if not self.categories:

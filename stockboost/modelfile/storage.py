@@ -109,12 +109,14 @@ def _not_a_model(path: str | Path) -> StockboostError:
 
 
 def _excess(content: str | bytes) -> str | None:
-    comma, *openers = ",[{" if isinstance(content, str) else b",[{"
+    def count(marks: str) -> int:
+        return sum(content.count(m) if isinstance(content, str) else content.count(m.encode()) for m in marks)
+
     if len(content) > MAX_BYTES:
         return f"over {MAX_BYTES:,} bytes"
-    if content.count(comma) > MAX_VALUES:  # type: ignore[arg-type]
+    if count(",") > MAX_VALUES:
         return f"over {MAX_VALUES:,} JSON values"
-    if sum(map(content.count, openers)) > MAX_CONTAINERS:  # type: ignore[arg-type]
+    if count("[{") > MAX_CONTAINERS:
         return f"over {MAX_CONTAINERS:,} lists and objects"
     return None
 

@@ -1,0 +1,133 @@
+"""Using a saved model on another table: to predict its rows, or to be scored on them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from stockboost.data.messages import quoted, some
+from stockboost.data.options import ReadOptions
+from stockboost.errors import StockboostError, notices
+from stockboost.evaluation.record import recorded_files, recorded_period
+from stockboost.evaluation.scores import score_of
+from stockboost.evaluation.splitting import independent_rows
+from stockboost.evaluation.validation import Evaluation, predictions_for
+from stockboost.learners.cells import TableError, as_numbers, columns_named, distinct_values, positions_in
+from stockboost.learners.columns import label_horizon
+from stockboost.learners.dataset import MAX_CLASSES, Dataset, labelled_rows
+from stockboost.learners.pipeline import (
+    PCA_PREDICTS_NOTHING,
+    Model,
+    Projection,
+    component_names,
+    project,
+)
+from stockboost.modelfile import fingerprint
+
+
+def reading_for(model: Model, reading: ReadOptions, also_text: Sequence[str] = ()) -> ReadOptions:
+    """What was text in training stays text, even in a file where it looks like numbers."""
+    text_target = (
+        [model.target] if model.target and model.classes and isinstance(model.classes[0], str) else []
+    )
+    text = (*(reading.text or ()), *model.preprocessing.categories, *text_target)
+    return replace(reading, text=(*text, *_unused_by(model, also_text)))
+
+
+def prediction_table(model: Model, frame: pd.DataFrame, keep: Sequence[str] = ()) -> pd.DataFrame:
+    """A row for each row: the columns in `keep`, the prediction, the probabilities, and any projection."""
+    kept = {name: frame[name] for name in columns_named(frame, keep)}
+    inputs = model.inputs(frame)
+    _tell_of_surprises(model, frame)
+    columns: dict[str, np.ndarray] = {}
+    if model.kind != "pca":
+        predicted, probabilities = model.answers(inputs)
+        columns["prediction"] = np.array(model.classes, object)[predicted] if model.classes else predicted
+        if probabilities is not None:
+            columns |= zip((f"probability_{label}" for label in model.classes), probabilities.T, strict=True)
+    if isinstance(model.learner, Projection):
+        columns |= zip(component_names(model.learner), project(model.learner, inputs).T, strict=True)
+    if taken := kept.keys() & columns:
+        raise TableError(f"--keep cannot copy {some(sorted(taken))}: the output has a column of that name.")
+    return pd.DataFrame(kept | columns, index=frame.index)
+
+
+def score_model(
+    model: Model, frame: pd.DataFrame, source: Path, target: str | None
+) -> tuple[Evaluation, Dataset]:
+    """Score the model as it is. Of a table that runs on past the training period, only the later rows count."""
+    if model.kind == "pca":
+        raise StockboostError(PCA_PREDICTS_NOTHING)
+    if not (target := target or model.target):
+        raise TableError("The model does not name its target. Name the column of answers with --target.")
+    [target] = columns_named(frame, [target])
+    frame, dates, caveat = _after_training(model, labelled_rows(frame, target), target)
+    digest = fingerprint(source)["sha256"]
+    if (
+        digest
+        and any(digest == trained_on for _, trained_on in recorded_files(model))
+        and (caveat or dates is None)
+    ):
+        caveat = "This is the file that trained the model, so the score flatters it."
+    dataset = _with_answers(model, frame, target, dates)
+    predictions = predictions_for(dataset, model)
+    _tell_of_surprises(model, frame)
+    score = score_of(predictions, independent_rows(dataset, np.arange(len(dataset))))
+    return Evaluation(predictions, score, f"{len(frame):,} rows of {source.name}", model, caveat), dataset
+
+
+def _after_training(
+    model: Model, frame: pd.DataFrame, target: str
+) -> tuple[pd.DataFrame, pd.Series | None, str | None]:
+    """The rows to score, their dates, and a caveat if the model has seen their period."""
+    period = recorded_period(model)
+    if not period or (at := positions_in(list(frame.columns), period[:1])[0]) < 0:
+        return frame, None, None
+    dates, last = frame.iloc[:, at], period[2]
+    try:
+        later = dates > (pd.Timestamp(last) if dates.dtype.kind == "M" else float(last))
+    except (TypeError, ValueError):
+        raise TableError(f"Column {dates.name!r} does not hold dates such as {quoted(last)}.") from None
+    # The labels of the last training rows reach this far into the later ones.
+    later &= dates.where(later).rank(method="dense") > label_horizon(target)
+    if not later.any():
+        return (
+            frame,
+            dates,
+            f"The model was trained on rows up to {last}, so it has seen this period or later.",
+        )
+    if not later.all():
+        notices.info(
+            f"Rows not clear of the training period, which ends {last}, are not scored: {(~later).sum():,}."
+        )
+    return frame[later], dates[later], None
+
+
+def _with_answers(model: Model, frame: pd.DataFrame, target: str, dates: pd.Series | None) -> Dataset:
+    """The rows with their answers numbered as the model numbers them. New classes follow its own."""
+    features = frame[columns_named(frame, model.preprocessing.columns)]
+    if not model.classes:
+        return Dataset(features, target, as_numbers(frame[[target]])[:, 0], (), dates)
+    codes, labels = distinct_values(frame[target])
+    places = np.array(positions_in(model.classes, labels))
+    new = [label for label, at in zip(labels, places, strict=True) if at < 0]
+    if len(new) == len(labels) or len(new) > MAX_CLASSES:
+        raise TableError(
+            f"Column {target!r} holds {some(labels)}, but the model answers {some(model.classes)}."
+        )
+    if new:
+        notices.info(f"The model never met these classes, so it gets all their rows wrong: {some(new)}.")
+    places[places < 0] = len(model.classes) + np.arange(len(new))
+    return Dataset(features, target, places[codes], (*model.classes, *new), dates)
+
+
+def _unused_by(model: Model, names: Sequence[str]) -> list[str]:
+    places = positions_in(model.preprocessing.columns, names)
+    return [name for name, at in zip(names, places, strict=True) if at < 0]
+
+
+def _tell_of_surprises(model: Model, frame: pd.DataFrame) -> None:
+    for column, values in model.preprocessing.unseen_categories(frame).items():
+        notices.info(f"In column {column!r}, the model has no feature for: {some(values)}.")

@@ -1,0 +1,67 @@
+"""Running numbered tasks on this machine's cores, or on a Dask cluster if one is named."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from stockboost.errors import StockboostError
+from stockboost.threads import core_count
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 10
+
+
+def run_tasks(work: Callable[[int], T], count: int, jobs: int | None, scheduler: str | None) -> Iterator[T]:
+    """`map(work, range(count))`, in that order."""
+    return _on_cluster(work, count, scheduler) if scheduler else _on_threads(work, count, jobs)
+
+
+def _on_threads(work: Callable[[int], T], count: int, jobs: int | None) -> Iterator[T]:
+    from joblib import Parallel, delayed
+
+    # The kernels release the interpreter's lock, so threads do, and no table is copied to a process.
+    parallel = Parallel(core_count(jobs), prefer="threads", return_as="generator")
+    return parallel(delayed(work)(number) for number in range(count))
+
+
+def _on_cluster(work: Callable[[int], T], count: int, scheduler: str) -> Iterator[T]:
+    with _connect(scheduler) as client:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            # Scattered data dies with the worker that holds it. The result of a task is made again.
+            shared = client.submit(lambda: work, pure=False)
+            futures = client.map(_call, range(count), work=shared, pure=False)
+        try:
+            for future in futures:
+                yield future.result()
+        except Exception as error:  # whatever went wrong, it did so on another machine
+            raise StockboostError(
+                f"The cluster at {scheduler} could not finish: {type(error).__name__}: {error}. Check that "
+                "its workers are running, have enough memory, and have this version of stockboost."
+            ) from error
+
+
+def _call(number: int, work: Callable[[int], T]) -> T:
+    return work(number)
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise StockboostError("--scheduler needs Dask: pip install 'stockboost[dask]'.") from error
+    try:
+        client = Client(scheduler, timeout=PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise StockboostError(
+            f"No Dask scheduler answers at {scheduler}. Give its address as tcp://HOST:PORT."
+        ) from error
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+    except TimeoutError as error:
+        client.close()
+        raise StockboostError(
+            f"The scheduler at {scheduler} has no workers. Start one: dask worker."
+        ) from error
+    return client

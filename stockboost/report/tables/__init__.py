@@ -1,0 +1,1 @@
+"""The reports of the commands that work on any table: fit, evaluate, tune and show."""
