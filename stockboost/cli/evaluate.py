@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,7 +55,7 @@ def evaluate(
       stockboost evaluate later.csv --model tree.json
     """
     from stockboost.data.table import read_table
-    from stockboost.evaluation.applying import reading_for, score_model
+    from stockboost.evaluation.applying import read_for, score_model
     from stockboost.evaluation.splitting import split_rows
     from stockboost.evaluation.validation import cross_validate
     from stockboost.learners.cells import naming_file
@@ -66,8 +65,7 @@ def evaluate(
     refuse_overwriting([table, model_path], [html])
     with naming_file(table):
         if recipe and not model_path:
-            if plan.test_size and not plan.method:
-                plan = replace(plan, method="holdout")
+            plan = plan.for_one_split()
             dataset = recipe.dataset(read_table(table, reading), target, roles)
             evaluation = cross_validate(
                 dataset, recipe, split_rows(dataset, plan, seed), seed=seed, jobs=jobs
@@ -78,7 +76,7 @@ def evaluate(
                     "A saved model is scored as it is. Only --learner takes those options."
                 )
             model = load_model(model_path)
-            frame = read_table(table, reading_for(model, reading))
+            frame = read_for(model, table, reading)
             evaluation, dataset = score_model(model, frame, table, target)
         else:
             raise click.UsageError(

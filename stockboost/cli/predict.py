@@ -40,13 +40,12 @@ def predict(
     Example:
       stockboost predict passengers.csv --model tree.json --keep PassengerId -o answers.csv
     """
-    from stockboost.data.table import read_table
-    from stockboost.evaluation.applying import prediction_table, reading_for
+    from stockboost.evaluation.applying import prediction_table, read_for
     from stockboost.learners.cells import naming_file
     from stockboost.modelfile import load_model
 
     refuse_overwriting([table, model_path], [output])
     model = load_model(model_path)
     with naming_file(table):
-        predictions = prediction_table(model, read_table(table, reading_for(model, reading, keep)), keep)
+        predictions = prediction_table(model, read_for(model, table, reading, keep), keep)
     emit_frame(predictions, output)

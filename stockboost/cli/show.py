@@ -30,9 +30,8 @@ def show(
       stockboost show tree.json
       stockboost show forest.json --tree 1 --depth 3 --html forest.html
     """
-    from stockboost.modelfile import load_model
-    from stockboost.report.tables.model import model_report
+    from stockboost.report.tables.model import saved_model_report
     from stockboost.report.tables.parts import Detail
 
     refuse_overwriting([model_path], [html])
-    emit(model_report(load_model(model_path), Detail(depth=depth, tree=tree)), output_format, html)
+    emit(saved_model_report(model_path, Detail(depth=depth, tree=tree)), output_format, html)

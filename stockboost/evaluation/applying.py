@@ -8,13 +8,22 @@ import numpy as np
 import pandas as pd
 
 from stockboost.data.messages import quoted, some
+from stockboost.data.numbers import MISSING
 from stockboost.data.options import ReadOptions
+from stockboost.data.table import read_table
 from stockboost.errors import StockboostError, notices
 from stockboost.evaluation.record import recorded_files, recorded_period
 from stockboost.evaluation.scores import score_of
 from stockboost.evaluation.splitting import independent_rows
 from stockboost.evaluation.validation import Evaluation, predictions_for
-from stockboost.learners.cells import TableError, as_numbers, columns_named, distinct_values, positions_in
+from stockboost.learners.cells import (
+    Label,
+    TableError,
+    as_numbers,
+    columns_named,
+    distinct_values,
+    positions_in,
+)
 from stockboost.learners.columns import label_horizon
 from stockboost.learners.dataset import MAX_CLASSES, Dataset, labelled_rows
 from stockboost.learners.pipeline import (
@@ -27,13 +36,18 @@ from stockboost.learners.pipeline import (
 from stockboost.modelfile import fingerprint
 
 
-def reading_for(model: Model, reading: ReadOptions, also_text: Sequence[str] = ()) -> ReadOptions:
-    """What was text in training stays text, even in a file where it looks like numbers."""
-    text_target = (
-        [model.target] if model.target and model.classes and isinstance(model.classes[0], str) else []
-    )
-    text = (*(reading.text or ()), *model.preprocessing.categories, *text_target)
-    return replace(reading, text=(*text, *_unused_by(model, also_text)))
+def read_for(model: Model, path: Path, reading: ReadOptions, keep: Sequence[str] = ()) -> pd.DataFrame:
+    """Read a table as in training: text stays text, even in a file where it looks like numbers."""
+    if "tickers" in model.derived:
+        raise StockboostError("This model reads a day's prices, not a table. Use testoneday or testtraining.")
+    known: dict[str, Sequence[Label]] = dict(model.preprocessing.categories)
+    if model.target and model.classes and isinstance(model.classes[0], str):
+        known[model.target] = model.classes
+    frame = read_table(path, replace(reading, text=(*(reading.text or ()), *known, *_unused_by(model, keep))))
+    for values, at in zip(known.values(), positions_in(list(frame.columns), list(known)), strict=True):
+        if at >= 0 and (gaps := frame.iloc[:, at].isin(MISSING.difference(values))).any():
+            frame.isetitem(at, frame.iloc[:, at].mask(gaps))
+    return frame
 
 
 def prediction_table(model: Model, frame: pd.DataFrame, keep: Sequence[str] = ()) -> pd.DataFrame:
@@ -57,7 +71,7 @@ def prediction_table(model: Model, frame: pd.DataFrame, keep: Sequence[str] = ()
 def score_model(
     model: Model, frame: pd.DataFrame, source: Path, target: str | None
 ) -> tuple[Evaluation, Dataset]:
-    """Score the model as it is. Of a table that runs on past the training period, only the later rows count."""
+    """Score the model as it is. If the table runs past the training period, only later rows count."""
     if model.kind == "pca":
         raise StockboostError(PCA_PREDICTS_NOTHING)
     if not (target := target or model.target):

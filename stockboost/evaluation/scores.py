@@ -27,7 +27,7 @@ class Predictions:
         return metrics.confusion_matrix(self.actual, self.predicted, len(self.classes))
 
     def trivial(self) -> Predictions:
-        """The best that ignoring the features can do: the commonest class and the class shares, or the mean."""
+        """The best that ignoring the features can do: the commonest class, or the mean."""
         rows = len(self.actual)
         if not self.classes:
             return replace(self, predicted=np.full(rows, self.actual.mean()))

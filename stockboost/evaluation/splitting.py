@@ -1,6 +1,8 @@
 """Choosing the folds for a table: in time order if it is dated, else at random within each class."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -33,6 +35,15 @@ class SplitPlan:
             raise StockboostError(
                 f"--test-size is a share between 0 and 1, such as 0.3, not {self.test_size:g}."
             )
+
+    def for_one_split(self) -> SplitPlan:
+        """Outside a search, which has both folds and a hold-out, a test size asks for a hold-out."""
+        method = self.method or ("holdout" if self.test_size else None)
+        if self.folds if method == "holdout" else self.test_size:
+            raise StockboostError(
+                "--test-size sizes a hold-out, and --folds counts folds. Give only one kind."
+            )
+        return replace(self, method=method)
 
     @property
     def fold_count(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,7 +56,7 @@ def positions_in(known: Sequence[Any], values: Sequence[Any]) -> list[int]:
 
 
 def _essence(value: Any) -> str | float:
-    text = str(value).strip().casefold()
+    text = unicodedata.normalize("NFKC", str(value)).strip().casefold()
     try:
         return float(text) if any(map(str.isdigit, text)) else text
     except ValueError:
@@ -75,16 +76,16 @@ def distinct_values(column: pd.Series) -> tuple[Ints, list[Any]]:
 def as_numbers(frame: pd.DataFrame) -> Floats:
     """The cells as floats, shaped (rows, columns), with NaN where one is missing."""
     for name, dtype in frame.dtypes.items():
-        if dtype.kind not in "biuf" and (strays := non_numbers(frame[name])).size:
-            raise not_a_number(strays)
+        if dtype.kind not in "biuf" and (strays := _non_numbers(frame[name])).size:
+            raise _not_a_number(strays)
     numbers = frame.to_numpy(dtype=float, na_value=np.nan)
     if np.isinf(numbers).any():
         row, column = np.argwhere(np.isinf(numbers))[0]
-        raise not_a_number(frame.iloc[[row], column])
+        raise _not_a_number(frame.iloc[[row], column])
     return numbers
 
 
-def non_numbers(column: pd.Series) -> pd.Series:
+def _non_numbers(column: pd.Series) -> pd.Series:
     """The cells that hold something, but no number."""
     from pandas import to_numeric
 
@@ -92,7 +93,7 @@ def non_numbers(column: pd.Series) -> pd.Series:
     return cells[to_numeric(cells, errors="coerce").isna()]
 
 
-def not_a_number(cells: pd.Series) -> TableError:
+def _not_a_number(cells: pd.Series) -> TableError:
     return TableError(
         f"Line {cells.index[0]} has {quoted(cells.iloc[0])} in column {cells.name!r}, where a finite "
         "number belongs. Correct the cell, or empty it to mark it as missing."

@@ -6,11 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from stockboost.data.messages import quoted, some
+from stockboost.data.names import role_of
 from stockboost.errors import notices
-from stockboost.learners.cells import TableError, columns_named, is_text, non_numbers, not_a_number
+from stockboost.learners.cells import TableError, columns_named, is_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,10 +17,11 @@ if TYPE_CHECKING:
 _FUTURE_LABEL = re.compile(r"_next_(\d{1,9})\Z", re.IGNORECASE)
 _DATE_NAME = re.compile(r"date|date[ _]?time|time[ _]?stamp", re.IGNORECASE)
 _IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|key)|^(index|idx|row|no\.?|#|unnamed: 0))\Z|[a-z]I[dD]\Z"
+    r"(?i:(^|[\W_])(id|uuid|key|no\.?|nr\.?|#)|[\W_]number|^(index|idx|row|serial|unnamed: 0))\Z|[a-z]I[dD]\Z"
 )
 #: In a shorter table, a real measurement may well run 1, 2, 3, and a real category may never repeat.
 _ROWS_TO_JUDGE = 20
+_IDENTIFIES = "nearly every row differs, as with an identifier"
 
 
 def label_horizon(name: str | None) -> int:
@@ -34,7 +34,7 @@ def date_column(frame: pd.DataFrame, target: str | None, drop: Sequence[str]) ->
     """The column that dates the rows: one named so, or else the first that holds a date on most rows."""
     named = [name for name in frame.columns if _DATE_NAME.fullmatch(name)]
     typed = [name for name, dtype in frame.dtypes.items() if dtype.kind == "M"]
-    for name in named + typed:
+    for name in named + sorted(typed, key=lambda name: role_of(name) != "date"):
         column = frame[name]
         if name == target or column.count() <= len(column) / 2 or column.nunique() < 2:
             continue
@@ -65,17 +65,6 @@ def feature_columns(
     if not chosen:
         raise TableError("No column is left to learn from. Add one, or name some with --use.")
     return chosen
-
-
-def refuse_stray_text(column: pd.Series) -> None:
-    """A typo among numbers would otherwise turn a measurement into categories without a word."""
-    if is_text(column.dtype):
-        distinct = column.dropna().drop_duplicates()
-        # Trying a few cells first spares the parsing of a long column of plain words.
-        if len(non_numbers(distinct.iloc[:50])) <= 10:
-            strays = non_numbers(distinct)
-            if 0 < len(strays) <= len(distinct) / 10:
-                raise not_a_number(strays)
 
 
 def _bar(name: str, kind: str, date: str | None) -> str | None:
@@ -116,20 +105,17 @@ def _uselessness(column: pd.Series, named_so: bool) -> str | None:
     present = column.dropna() if column.hasnans else column
     if present.empty:
         return "empty"
-    if not named_so:
-        refuse_stray_text(column)
     if named_so or (is_text(column.dtype) and len(present) >= _ROWS_TO_JUDGE):
         whole = is_text(column.dtype) or bool((present % 1 == 0).all())
-        return (
-            "nearly every row differs, as in an identifier"
-            if whole and present.nunique() > len(present) / 2
-            else None
-        )
-    return "a row counter" if _is_counter(column) else None
+        return _IDENTIFIES if whole and present.nunique() > len(present) / 2 else None
+    return _IDENTIFIES if _is_serial(column) else None
 
 
-def _is_counter(column: pd.Series) -> bool:
+def _is_serial(column: pd.Series) -> bool:
+    """Whole numbers that never repeat, and that run on like row numbers or go by a name such as `userid`."""
     if column.dtype.kind not in "iu" or len(column) < _ROWS_TO_JUDGE or column.hasnans:
         return False
-    values = np.asarray(column)
-    return int(values.max()) - int(values.min()) == len(values) - 1 and column.is_unique
+    span = int(column.max()) - int(column.min()) + 1
+    in_order = column.is_monotonic_increasing or column.is_monotonic_decreasing
+    runs_on = span == len(column) or (in_order and span < 2 * len(column))
+    return (runs_on or column.name.lower().endswith("id")) and column.is_unique

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.data.messages import quoted, some
+from stockboost.data.messages import some
 from stockboost.errors import notices
 from stockboost.learners.cells import (
     Label,
@@ -19,7 +19,7 @@ from stockboost.learners.cells import (
     is_text,
     positions_in,
 )
-from stockboost.learners.columns import date_column, feature_columns, refuse_stray_text
+from stockboost.learners.columns import date_column, feature_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +40,9 @@ class Roles:
     date: str | None = None
     task: Task | None = None
     positive: Label | None = None
+
+
+AUTOMATIC = Roles()
 
 
 @dataclass(frozen=True)
@@ -67,13 +70,6 @@ class Dataset:
             summary |= {"date_column": self.dates.name, "first": first, "last": last}
         return summary
 
-    def require_two_answers(self) -> None:
-        if len(self.classes) == 1:
-            raise TableError(
-                f"Column {self.target_name!r} holds only one class, {quoted(self.classes[0])}. Learning needs "
-                "at least two."
-            )
-
     def without_absent_classes(self) -> Dataset:
         present = np.bincount(self.target, minlength=len(self.classes)) > 0 if self.classes else np.array([])
         if present.all():
@@ -95,11 +91,9 @@ def make_dataset(
     if date:
         frame = _oldest_first(frame, date)
     features = frame[feature_columns(frame, target, date, roles.use, roles.drop)]
-    texts = {name: _one_spelling(features[name]) for name, kind in features.dtypes.items() if is_text(kind)}
-    if texts:
-        features = features.copy()
-        for name, column in texts.items():
-            features[name] = column
+    # As categories, text is hashed once rather than in every fold.
+    if texts := [name for name, dtype in features.dtypes.items() if is_text(dtype)]:
+        features = features.astype(dict.fromkeys(texts, "category"))
     values, classes = (
         _read_target(frame[target], roles, prefer_classes) if target else (np.zeros(len(frame)), ())
     )
@@ -128,20 +122,6 @@ def _oldest_first(frame: pd.DataFrame, date: str) -> pd.DataFrame:
     return turned.sort_values(date, kind="stable")
 
 
-def _one_spelling(column: pd.Series) -> pd.Series:
-    """The column as categories, with `Yes`, `YES` and `yes` as one. Codes such as `Aa` keep their case."""
-    codes, values = distinct_values(column)
-    texts = [str(value) for value in values]
-    keys = [text.casefold() for text in texts] if max(map(len, texts), default=0) > 2 else texts
-    spellings: dict[str, Any] = {}
-    for at in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
-        spellings.setdefault(keys[at], values[at])
-    if len(spellings) < len(values):
-        column = column.map({value: spellings[key] for value, key in zip(values, keys, strict=True)})
-        notices.info(f"In column {column.name!r}, values that differ only in letter case count as one.")
-    return column.astype("category")
-
-
 def _read_target(
     column: pd.Series, roles: Roles, prefer_classes: bool
 ) -> tuple[Ints | Floats, tuple[Label, ...]]:
@@ -157,10 +137,6 @@ def _read_target(
             return numbers, ()
         if column.dtype.kind == "f" and (numbers % 1 == 0).all() and np.abs(numbers).max() < 2**53:
             column = column.astype(np.int64)  # one empty cell makes a column of 0 and 1 read as 0.0 and 1.0
-    else:
-        if roles.task is None:
-            refuse_stray_text(column)
-        column = _one_spelling(column)
     return _number_classes(column, roles.positive)
 
 

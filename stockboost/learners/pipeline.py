@@ -11,11 +11,11 @@ import numpy as np
 
 from stockboost.arrays import Floats
 from stockboost.data.messages import some
-from stockboost.errors import StockboostError
+from stockboost.errors import StockboostError, notices
 from stockboost.learners.adaboost import AdaBoost
 from stockboost.learners.base import Examples
-from stockboost.learners.cells import Label, TableError
-from stockboost.learners.dataset import Dataset, Roles, make_dataset
+from stockboost.learners.cells import Label, TableError, is_text
+from stockboost.learners.dataset import AUTOMATIC, Dataset, Roles, make_dataset
 from stockboost.learners.forest import Forest
 from stockboost.learners.lda import Lda
 from stockboost.learners.logistic import Logistic
@@ -61,7 +61,7 @@ class Recipe:
         return cls(kind, reduce=reduce, scale=scale).varied(texts)
 
     def varied(self, texts: Mapping[str, str]) -> Recipe:
-        """With these typed settings changed. The projection takes `reduce.KEY`, and keys that it alone has."""
+        """With these typed settings changed. The projection takes `reduce.KEY`, and keys only it has."""
         ours, theirs = _as_texts(self.settings), _as_texts(self.reduce_settings) if self.reduce else {}
         projection_only = theirs.keys() - ours.keys()
         for typed, text in texts.items():
@@ -71,15 +71,19 @@ class Recipe:
         reduce_settings = self.reduce and parse_settings(self.reduce, theirs)
         return replace(self, settings=parse_settings(self.kind, ours), reduce_settings=reduce_settings)
 
-    def dataset(self, frame: pd.DataFrame, target: str | None, roles: Roles = Roles()) -> Dataset:
+    def dataset(self, frame: pd.DataFrame, target: str | None, roles: Roles = AUTOMATIC) -> Dataset:
         """The table as these stages need it, or a refusal if they cannot learn its target."""
         stages = [kind for kind in (self.reduce, self.kind) if kind and kind != "pca"]
         if stages and target is None:
             raise TableError(f"Name the column to predict with --target: {some(frame.columns, 30)}.")
+        if not stages and target is None and not roles.use:
+            roles = _without_text(frame, roles)
         classifiers = [kind for kind in stages if not learner_named(kind).regresses]
         dataset = make_dataset(frame, target, roles, prefer_classes=bool(classifiers))
-        if stages:
-            dataset.require_two_answers()
+        if stages and len(dataset.classes) == 1:
+            raise TableError(
+                f"Column {target!r} holds only one class, {some(dataset.classes)}. Learning needs two."
+            )
         if classifiers and not dataset.classes:
             raise TableError(
                 f"{classifiers[0]} needs classes, but column {target!r} holds a quantity. Use tree, forest "
@@ -93,6 +97,16 @@ class Recipe:
         if self.reduce:
             options |= {"reduce": self.reduce, "reduce_settings": _plain_settings(self.reduce_settings)}
         return options
+
+
+def _without_text(frame: pd.DataFrame, roles: Roles) -> Roles:
+    """In a table given to PCA with no target, text is likely the label, which must not shape the axes."""
+    texts = [name for name, dtype in frame.dtypes.items() if is_text(dtype)]
+    if texts:
+        notices.info(
+            f"PCA leaves out text: {some(texts)}. --target colours its chart by one; --use takes it in."
+        )
+    return replace(roles, drop=(*roles.drop, *texts))
 
 
 def _as_texts(settings: Any) -> dict[str, str]:
@@ -211,7 +225,7 @@ def fit_model(
     target: str | None,
     recipe: Recipe,
     *,
-    roles: Roles = Roles(),
+    roles: Roles = AUTOMATIC,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Model:

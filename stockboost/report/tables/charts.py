@@ -139,7 +139,7 @@ def _histogram(axes: Axes, values: np.ndarray, groups: list[tuple[str, np.ndarra
         edges = np.linspace(low, max(high, low + abs(low) * 1e-9), 25)
     for colour, (label, rows) in zip(PALETTE, groups, strict=False):
         counts = np.histogram(values[rows & known], edges)[0]
-        axes.stairs(counts, edges, fill=True, color=colour, alpha=0.5, label=label)
+        axes.stairs(counts, edges, fill=True, facecolor=(colour, 0.15), edgecolor=colour, lw=1.3, label=label)
 
 
 def _groups(dataset: Dataset) -> list[tuple[str, np.ndarray]]:

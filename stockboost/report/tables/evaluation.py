@@ -26,11 +26,12 @@ def evaluation_report(evaluation: Evaluation, dataset: Dataset, source: Path) ->
     predictions, model = evaluation.predictions, evaluation.model
     measures, data = _measures(evaluation), score_data(evaluation)
     data |= {name: value for name, (_, value, _) in measures.items()}
+    spec = ".3f" if predictions.classes else ".4g"
     scores = Table(
         "Scores",
         ["metric", "model", "baseline"],
         list(measures.values()),
-        {"model": ".4g", "baseline": ".4g"},
+        {"model": spec, "baseline": spec},
     )
     sections: list[Section] = [scores]
     if predictions.classes:
@@ -124,7 +125,8 @@ def _per_class(predictions: Predictions) -> Table:
 def _class_charts(predictions: Predictions) -> list[Chart]:
     if len(predictions.classes) > _MOST_CLASSES_CHARTED:
         return []
-    charts = [confusion_chart([str(label) for label in predictions.classes], predictions.confusion)]
+    shaded = confusion_chart([str(label) for label in predictions.classes], predictions.confusion)
+    charts = [replace(shaded, title="Where the mistakes fall")]
     return [*charts, roc_chart(predictions)] if np.ptp(predictions.actual) else charts
 
 

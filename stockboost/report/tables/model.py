@@ -1,13 +1,17 @@
 """The report on a model: after `fit`, or for `show`."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from stockboost.data.messages import some
 from stockboost.evaluation.record import recorded_claim, recorded_files, recorded_period
 from stockboost.learners.dataset import Dataset
 from stockboost.learners.pca import Pca
 from stockboost.learners.pipeline import Model
+from stockboost.modelfile import load_model
 from stockboost.report.document import Listing, Report, Table
 from stockboost.report.tables.charts import data_charts
 from stockboost.report.tables.parts import Detail, model_parts, shortened
@@ -19,11 +23,22 @@ _ON_TRAINING_ROWS = (
 
 
 def fit_report(model: Model, dataset: Dataset) -> Report:
-    report = model_report(model, Detail(lines=30))
+    report = _report(model, Detail(lines=30))
     return replace(report, sections=[*report.sections, *data_charts(model, dataset)])
 
 
-def model_report(model: Model, detail: Detail) -> Report:
+def saved_model_report(path: Path, detail: Detail) -> Report:
+    model = load_model(path)
+    report = _report(model, detail)
+    if "tickers" not in model.derived:
+        return report
+    from stockboost.course.saving import load_stumps
+    from stockboost.report.course.stumps import basket_tables
+
+    return replace(report, sections=[*report.sections, *basket_tables(load_stumps(path)[0])])
+
+
+def _report(model: Model, detail: Detail) -> Report:
     parts = list(model_parts(model, detail))
     data: dict[str, Any] = {
         "learner": model.kind,
@@ -33,7 +48,7 @@ def model_report(model: Model, detail: Detail) -> Report:
         "training": model.training,
     }
     for key, section in parts:
-        if key:
+        if isinstance(section, Listing | Table):
             data[key] = section.lines if isinstance(section, Listing) else records(section)
     return Report(
         f"Model of {model.target}" if model.target else "Model",
@@ -45,7 +60,7 @@ def model_report(model: Model, detail: Detail) -> Report:
     )
 
 
-def records(table: Any) -> list[dict[str, Any]]:
+def records(table: Table) -> list[dict[str, Any]]:
     """A table's rows for JSON."""
     keys = [column.replace(" ", "_") for column in table.columns]
     return [dict(zip(keys, row, strict=True)) for row in table.rows]
@@ -54,9 +69,9 @@ def records(table: Any) -> list[dict[str, Any]]:
 def _outcome(model: Model) -> list[str]:
     if isinstance(model.learner, Pca):
         kept = len(model.learner.components)
-        return [
-            f"{model.learner.explained[:kept].sum():.1%} of the variance lies in {counted(kept, 'component')}."
-        ]
+        with np.errstate(all="ignore"):
+            share = model.learner.explained[:kept].sum()
+        return [f"{share:.1%} of the variance lies in {counted(kept, 'component')}."]
     claim = recorded_claim(model)
     return (
         score_sentences(claim.score, claim.rows, None if claim.unseen else _ON_TRAINING_ROWS) if claim else []

@@ -7,6 +7,7 @@ import numpy as np
 
 from stockboost.errors import StockboostError
 from stockboost.learners.adaboost import AdaBoost
+from stockboost.learners.columns import label_horizon
 from stockboost.learners.forest import Forest
 from stockboost.learners.lda import Lda
 from stockboost.learners.logistic import Logistic
@@ -53,13 +54,13 @@ def model_parts(model: Model, detail: Detail) -> Iterator[tuple[str, Section]]:
         case Logistic():
             yield "coefficients", _coefficients(model, learner)
         case _:
-            yield from _components(learner, model.input_names)
+            yield from _components(model, learner)
     if isinstance(learner, Tree | Forest | AdaBoost):
         yield from importances(model)
     if isinstance(learner, Logistic | Lda):
         yield from _threshold(model, learner.threshold)
     if model.reducer:
-        yield from ((f"reducer_{key}", part) for key, part in _components(model.reducer, model.feature_names))
+        yield from ((f"reducer_{key}", part) for key, part in _components(model, model.reducer))
 
 
 def shortened(section: Section, lines: int) -> Section:
@@ -113,13 +114,15 @@ def _votes(model: Model, boosted: AdaBoost) -> Iterator[tuple[str, Section]]:
 
 def _voting(model: Model, forest: Forest) -> Iterator[tuple[str, Section]]:
     nodes = sum(len(tree.feature) for tree in forest.trees)
-    ballots = {"soft": "class shares are averaged", "hard": "votes are counted"}[forest.voting]
-    summary = f"The trees have {counted(nodes, 'node')}. Their {ballots if model.classes else 'answers are averaged'}."
+    voting = "Their votes are counted." if forest.voting == "hard" else "Their answers are averaged."
+    summary = f"The trees have {counted(nodes, 'node')}. {voting}"
     if forest.oob_score is not None:
         score = f"accuracy is {forest.oob_score:.1%}" if model.classes else f"R² is {forest.oob_score:.3f}"
         summary += f" The out-of-bag {score}."
-        if "date_column" in model.training:
+        if "date_column" in model.training or label_horizon(model.target):
             summary += " It ignores time order, so it flatters."
+        elif isinstance(model.reducer, Lda):
+            summary += " The projection saw every label, so it flatters."
     yield "", summary
     yield from _threshold(model, forest.threshold)
 
@@ -160,7 +163,9 @@ def _coefficients(model: Model, logistic: Logistic) -> Table:
     )
 
 
-def _components(projection: Projection, features: tuple[str, ...]) -> Iterator[tuple[str, Section]]:
+def _components(model: Model, projection: Projection) -> Iterator[tuple[str, Section]]:
+    first_stage = projection is (model.reducer or model.learner)
+    features = model.feature_names if first_stage else model.input_names
     names = component_names(projection)
     with np.errstate(all="ignore"):
         shares = projection.explained
@@ -176,4 +181,6 @@ def _components(projection: Projection, features: tuple[str, ...]) -> Iterator[t
         (name, *row) for name, row in zip(features, projection.components[: len(shown)].T, strict=True)
     ]
     note = f"The first {len(shown)} of {len(names)} components." if len(shown) < len(names) else ""
+    if first_stage and model.preprocessing.scales is not None:
+        note = f"Of the standardised features. {note}".strip()
     yield "loadings", Table("Loadings", ["feature", *shown], weights, dict.fromkeys(shown, ".3f"), note)

@@ -28,7 +28,7 @@ def search_report(search: Search, source: Path) -> Report:
     ]
     note = (
         f"Mean and deviation over {search.split.description} of the other {search.rows:,} rows, from "
-        f"{counted(search.fits, 'fit')}. The best of many scores flatters; the one at the top does not."
+        f"{counted(search.fits, 'fit')}. The best of many scores flatters; the hold-out's does not."
     )
     columns = ["rank", *best, search.metric, "deviation"]
     ranking = Table("Ranking", columns, rows, {search.metric: spec, "deviation": spec}, note)
