@@ -44,6 +44,11 @@ class Examples:
             raise StockboostError("The training rows hold only one class. Learning needs at least two.")
         return kept
 
+    def of_classes(self, learner: str) -> Examples:
+        if not self.n_classes:
+            raise StockboostError(f"{learner} predicts classes, not numbers. Use a tree, a forest or AdaBoost.")
+        return self
+
 
 def most_likely(probabilities: Floats, threshold: float = 0.5) -> Ints:
     """Each row's class. Of two classes, the second is chosen when its probability exceeds `threshold`."""

@@ -83,7 +83,7 @@ class LdaSettings:
 def fit_lda(
     examples: Examples, settings: LdaSettings = LdaSettings(), *, seed: int = 0, jobs: int | None = None
 ) -> Lda:
-    examples = examples.learnable()
+    examples = examples.learnable().of_classes("LDA")
     check_threshold(settings.threshold, examples.n_classes)
     features, offset = near_origin(examples.features)
     counts = np.bincount(examples.target, minlength=examples.n_classes)

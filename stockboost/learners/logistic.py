@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.errors import StockboostError, notices
+from stockboost.errors import notices
 from stockboost.learners.base import (
     Examples,
     as_shares,
@@ -24,6 +24,8 @@ class Logistic:
     coefficients: Floats
     intercepts: Floats
     threshold: float = 0.5
+    #: How many the solver took. Not saved.
+    steps: int = 0
 
     @property
     def n_classes(self) -> int:
@@ -74,13 +76,12 @@ def fit_logistic(
 
 def solve_logistic(examples: Examples, settings: LogisticSettings) -> Logistic:
     """`fit_logistic` without its refusal of one class, which a boosted bootstrap sample may hold."""
-    if not examples.n_classes:
-        raise StockboostError("Logistic regression predicts classes, not numbers. Use a tree or a forest.")
-    coefficients, intercepts, converged = minimise_log_loss(
+    examples.of_classes("Logistic regression")
+    coefficients, intercepts, steps = minimise_log_loss(
         examples, 1 / settings.C, settings.max_iter, settings.tol
     )
-    if not converged:
+    if steps > settings.max_iter:
         notices.warning(
             f"Logistic regression was still improving after {settings.max_iter} steps. Raise max_iter."
         )
-    return Logistic(coefficients, intercepts, settings.threshold)
+    return Logistic(coefficients, intercepts, settings.threshold, min(steps, settings.max_iter))

@@ -66,7 +66,7 @@ class _Loss:
     def inverse_curvature(self, probabilities: Floats) -> Callable[[Floats], Floats]:
         """A function that divides by the Hessian, taken as (between classes) ⊗ (between features)."""
         sample, chances = self.features[:: self.stride], probabilities[:, :: self.stride]
-        shares = (self.shares[:: self.stride] + 1e-3 / len(self.shares)) * self.stride
+        shares = (self.shares[:: self.stride] + 1e-12 / len(self.shares)) * self.stride
         bends = shares * ((chances * (1 - chances)).sum(axis=0) + 1e-12)
         total = bends.sum()
         mixing = axes_of_covariance((np.diag(chances @ shares) - (chances * shares) @ chances.T) / total)
@@ -100,8 +100,8 @@ class _Loss:
 
 def minimise_log_loss(
     examples: Examples, penalty: float, most_steps: int, tolerance: float
-) -> tuple[Floats, Floats, bool]:
-    """The coefficients, the intercepts, and whether they converged."""
+) -> tuple[Floats, Floats, int]:
+    """The coefficients, the intercepts, and the steps taken: more than `most_steps` if they did not suffice."""
     features, offset = near_origin(examples.features)
     loss = _Loss(examples, features, penalty)
     parameters = np.zeros((len(loss.truth), features.shape[1] + 1))
@@ -111,7 +111,6 @@ def minimise_log_loss(
     refuse_gaps(gradient)
     history: deque[tuple[Floats, Floats]] = deque(maxlen=_REMEMBERED_STEPS)
 
-    converged = False
     for step in range(most_steps):
         if step & (step - 1) == 0:  # the curvature settles, so look at it ever more rarely
             divide = loss.inverse_curvature(probabilities)
@@ -119,7 +118,7 @@ def minimise_log_loss(
                 history.clear()
         direction = -_steer(gradient, history, divide)
         slope = np.vdot(direction, gradient)
-        if converged := -slope <= tolerance**2 / 4 + 1e-28:
+        if -slope <= tolerance**2 / 4 + 1e-28:
             parameters += direction
             break
         length, scores, probabilities, residuals = _line_search(loss, parameters, scores, direction, slope)
@@ -127,10 +126,12 @@ def minimise_log_loss(
         previous, gradient = gradient, loss.gradient(parameters, residuals)
         if np.vdot(direction, gradient - previous) > 0:
             history.append((length * direction, gradient - previous))
+    else:
+        step = most_steps
 
     if len(parameters) > 1:
         parameters -= parameters.mean(axis=0)
-    return parameters[:, :-1].copy(), parameters[:, -1] - parameters[:, :-1] @ offset, bool(converged)
+    return parameters[:, :-1].copy(), parameters[:, -1] - parameters[:, :-1] @ offset, step + 1
 
 
 def _steer(

@@ -64,6 +64,6 @@ class StumpSettings:
 def fit_stump(
     examples: Examples, settings: StumpSettings = StumpSettings(), *, seed: int = 0, jobs: int | None = None
 ) -> Stump:
-    examples = examples.learnable()
+    examples = examples.learnable().of_classes("A stump")
     weights = examples.row_weights()
     return StumpLearner(examples, jobs).fit(weights / weights.sum())[0]

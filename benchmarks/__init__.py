@@ -1,0 +1,1 @@
+"""`make bench`: every job beside its peers, in one run."""

@@ -1,0 +1,115 @@
+"""Trees and forests under scikit-learn's names."""
+
+from typing import Any
+
+from stockboost.arrays import Floats
+from stockboost.estimators.adapter import Classifier, HasImportances, Regressor
+
+
+class DecisionTreeRegressor(Regressor, HasImportances):
+    """A tree whose splits most reduce the variance."""
+
+    _kind = "tree"
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        max_features: int | float | str | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class DecisionTreeClassifier(Classifier, HasImportances):
+    """A tree whose splits most reduce Gini impurity or entropy."""
+
+    _kind = "tree"
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        max_features: int | float | str | None = None,
+        class_weight: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class _Forest(HasImportances):
+    _kind = "forest"
+
+    @property
+    def oob_score_(self) -> float:
+        if self._learner.oob_score is None:
+            raise AttributeError("oob_score_ needs oob_score=True, and trees enough to leave some rows out.")
+        return self._learner.oob_score
+
+    def _settings(self) -> dict[str, Any]:
+        # To scikit-learn None means every feature; to `ForestSettings` it means the default.
+        return super()._settings() | ({"max_features": 1.0} if self.max_features is None else {})
+
+    def _mean_ballots(self, X: Any) -> Floats:
+        return self._learner.probabilities(self._inputs(X), self._jobs())
+
+
+class RandomForestRegressor(Regressor, _Forest):
+    """The mean of trees grown on bootstrap samples."""
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        max_features: int | float | str | None = 1.0,
+        bootstrap: bool = True,
+        oob_score: bool = False,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def predict(self, X: Any) -> Floats:
+        return self._mean_ballots(X)[:, 0]
+
+
+class RandomForestClassifier(Classifier, _Forest):
+    """The vote of trees grown on bootstrap samples: soft or hard, and for two classes against a threshold."""
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        max_features: int | float | str | None = "sqrt",
+        bootstrap: bool = True,
+        oob_score: bool = False,
+        voting: str = "soft",
+        threshold: float = 0.5,
+        class_weight: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def predict(self, X: Any) -> Any:
+        predicted = self._learner.predict(self._inputs(X), self._jobs())
+        return self.classes_[predicted]
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._mean_ballots(X)
