@@ -39,7 +39,7 @@ def main_basket(returns: Floats, index_returns: Floats) -> Floats:
     correlation with the index is most likely fitting noise, so it is dropped.
     """
     turbulence = np.sqrt(np.mean(returns**2, axis=1))
-    emphasis = 1 / np.maximum(turbulence, turbulence.mean() / 4)
+    emphasis = 1 / np.maximum(turbulence, turbulence.mean() / 4 or 1)
     root = np.sqrt(emphasis / emphasis.mean())
     weighted = returns * root[:, np.newaxis]
     sizes = _typical_size(weighted)

@@ -135,14 +135,20 @@ def _fit_candidates(days: Days, wishes: Wishes) -> list[Candidate]:
 
 
 def _pick(candidates: list[Candidate], record: Bools) -> int:
-    """The first candidate that fits its training days and that none clearly beats; failing that, the best.
+    """The first candidate that fits its training days and that none clearly beats.
 
+    Failing that, the one with the fewest stumps of those within a standard error of the best.
     `record` is (candidates, days): who got which validation day right.
     """
     for at, candidate in enumerate(candidates):
         if candidate.training_accuracy >= GOOD_FIT and lead_over(record, record[at]).max() < CLEAR_LEAD:
             return at
-    return max(range(len(candidates)), key=lambda at: (candidates[at].stumps > 0, record[at].sum()))
+    best = record[record.sum(axis=1).argmax()]
+    ranks = [
+        (not c.stumps, lead_over(best, hits) > 1, c.stumps)
+        for c, hits in zip(candidates, record, strict=True)
+    ]
+    return ranks.index(min(ranks))
 
 
 def lead_over(hits: Bools, rival_hits: Bools) -> Floats:

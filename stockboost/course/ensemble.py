@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, cast
 
@@ -34,7 +34,7 @@ class Options:
 class Ensemble:
     tickers: tuple[str, ...]
     #: The features that the stumps' numbers refer to, and their (features, stocks) weights.
-    names: tuple[str, ...]
+    names: Sequence[str]
     weights: Floats
     stumps: tuple[Stump, ...]
     votes: tuple[float, ...]
@@ -95,9 +95,8 @@ def fit_ensemble(days: Days, offer: Offer, options: Options, rounds: int | None 
         tally += np.where(round_.predicted, vote, -vote)
         if rounds is None and np.array_equal(tally > 0, went_up):
             break
-    return Ensemble(
-        days.tickers, tuple(offer.names), offer.weights, tuple(stumps), tuple(votes), tuple(errors)
-    )
+    run = Ensemble(days.tickers, offer.names, offer.weights, tuple(stumps), tuple(votes), tuple(errors))
+    return run.first(len(run))
 
 
 def _rounds(days: Days, offer: Offer, settings: AdaBoostSettings) -> Iterator[tuple[Stump, Round]]:

@@ -52,7 +52,7 @@ def patched(days: Days) -> Offer:
     level = basket_values(days.returns, main)[:, 0]
     missed = np.flatnonzero((level > 0) != days.went_up)
     if len(missed) > _MOST_PATCHES:
-        missed = missed[:0]
+        return Offer([MAIN], main, [(0, 0.0)])
     patches = patch_baskets(days.returns, days.went_up, main, missed)
 
     # A cut at either end votes one way on nearly every day, which evens out patches that all lean one way.
@@ -68,7 +68,7 @@ def patched(days: Days) -> Offer:
 
 
 def _cuts_around(value: float, rivals: Floats) -> list[float]:
-    """Halfway from `value` to the nearest rival on each side. A patch that cleared them all needs one cut."""
+    """Halfway from `value` to the nearest rival below it, and to the nearest above if any is left."""
     below, above = rivals[rivals < value], rivals[rivals > value]
     nearest = ([below.max()] if below.size else []) + ([above.min()] if above.size else [])
     return [float((value + rival) / 2) for rival in nearest]

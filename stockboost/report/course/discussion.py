@@ -23,10 +23,14 @@ CHART = re.compile(r"\]\(((?:[\w-]+/)*study-(\w+)\.svg)\)")
 
 
 def refresh_essay(path: Path, study: Study) -> None:
-    essay, drawn = path.read_text(encoding="utf-8"), charts(study)
+    try:
+        essay = path.read_text(encoding="utf-8")
+    except UnicodeDecodeError:
+        raise StockboostError(f"{path} is not UTF-8 text. Give --refresh a Markdown file.") from None
     if not PLACE.search(essay):
         raise StockboostError(f"{path} marks no place for a figure. Mark one as <!--unseen-->...<!--/-->.")
     write_atomically(path, with_figures(essay, study))
+    drawn = charts(study)
     for file, name in CHART.findall(essay):
         write_atomically(path.parent / file, to_svg(_named(drawn, name)))
     notices.info(f"Refreshed {path} and its charts.")

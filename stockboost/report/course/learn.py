@@ -96,13 +96,14 @@ def _reason(choice: Choice) -> str:
     chosen = choice.chosen
     fitting = [candidate for candidate in choice.candidates if candidate.training_accuracy >= GOOD_FIT]
     fit = f"gets at least {GOOD_FIT:.0%} of the training days right"
+    smallest = "the fewest stumps within a standard error of the best on validation"
     behind = f"{CLEAR_LEAD} standard errors behind another on validation"
     if chosen.training_accuracy >= GOOD_FIT:
         why = f"the first option that {fit} and is not {behind}"
     elif fitting:
-        why = f"the best on validation, since each option that {fit} is {behind}"
+        why = f"{smallest}, since each option that {fit} is {behind}"
     else:
-        why = f"the best on validation, since no option {fit}"
+        why = f"{smallest}, since no option {fit}"
     return f"Chose {option_name(chosen.options)} with {counted(chosen.stumps, 'stump')}: {why}."
 
 

@@ -115,10 +115,7 @@ def _options(study: Study) -> Table:
         "learn --features stocks": study.learned(stocks_only=True),
         "learn": study.learned(),
     }
-    later = study.unseen_days.dates >= np.datetime64(f"{SETTLED_UNTIL + 1}-01-01")
-    periods = {"unseen": np.ones_like(later)}
-    if later.any() and not later.all():
-        periods |= {f"to {SETTLED_UNTIL}": ~later, f"from {SETTLED_UNTIL + 1}": later}
+    periods = {"unseen": np.ones(len(study.unseen_days), bool), **_halves(study)}
     return Table(
         "Each option, boosted until it fits its training days",
         ["options", "stumps", "training", *periods],
@@ -129,6 +126,13 @@ def _options(study: Study) -> Table:
         {"stumps": ".0f", **dict.fromkeys(["training", *periods], ".1%")},
         note="Stumps and training accuracy are means over the windows.",
     )
+
+
+def _halves(study: Study) -> dict[str, Bools]:
+    """The unseen days that shaped the constants and those that did not, if there are both."""
+    later = study.unseen_days.dates >= np.datetime64(f"{SETTLED_UNTIL + 1}-01-01")
+    halves = {f"to {SETTLED_UNTIL}": ~later, f"from {SETTLED_UNTIL + 1}": later}
+    return halves if later.any() and not later.all() else {}
 
 
 def _best_stump(study: Study) -> Table:
@@ -181,12 +185,13 @@ def _differences(study: Study) -> Table:
     curves = {family: study.unseen_curve(options) for family, options in USUAL.items()}
     pairs = {
         "learn over learn --features stocks": (learned, stocks),
+        **{f"the same, {name}": (learned[half], stocks[half]) for name, half in _halves(study).items()},
         "learn over mean return above 0": (learned, study.mean_return_hits),
         "learn over tilted baskets that fit every day": (
             learned,
             study.fully_fitted(USUAL["tilted"]).unseen_hits,
         ),
-        "learn over its main basket alone": (learned, curves["patched"][1]),
+        "learn over its first stump alone": (learned, curves["patched"][1]),
         "single stocks: 10 stumps over 1": (curves["stocks"][10], curves["stocks"][1]),
         "single stocks: 50 stumps over 10": (curves["stocks"][50], curves["stocks"][10]),
         f"single stocks: {LONGEST} stumps over 50": (curves["stocks"][LONGEST], curves["stocks"][50]),

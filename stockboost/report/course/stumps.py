@@ -1,5 +1,7 @@
 """Stumps and baskets in words."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from stockboost.arrays import Floats
@@ -10,6 +12,10 @@ from stockboost.learners.stump import Stump
 from stockboost.report.document import Table
 
 _MAIN_HOLDINGS, _OTHER_HOLDINGS = 40, 6
+_OVERSHOOT = (
+    "A stump that reverses the one before it takes back part of that vote: a learning rate above 1 "
+    "overshoots, and so does the literal update."
+)
 
 
 def counted(count: int, noun: str) -> str:
@@ -23,15 +29,20 @@ def sentence(ensemble: Ensemble, stump: Stump) -> str:
 
 def stumps_table(ensemble: Ensemble, days: Days, *, page_only: bool = False) -> Table:
     rules = [sentence(ensemble, stump) for stump in ensemble.stumps]
+    overshoots = any(_are_mirrored(*pair) for pair in pairwise(ensemble.stumps))
     so_far = ensemble.hits(days).mean(axis=1)[1:]
     return Table(
         "The stumps",
         ["#", "rule", "weighted error", "weight", "accuracy so far"],
         list(zip(range(1, len(rules) + 1), rules, ensemble.errors, ensemble.votes, so_far, strict=True)),
         {"weighted error": ".3f", "weight": ".3f", "accuracy so far": ".1%"},
-        note="Each stump votes with its weight, and the heavier side wins.",
+        note="Each stump votes with its weight, and the heavier side wins. " + _OVERSHOOT * overshoots,
         page_only=page_only,
     )
+
+
+def _are_mirrored(stump: Stump, other: Stump) -> bool:
+    return (stump.feature, stump.threshold, stump.above) == (other.feature, other.threshold, other.below)
 
 
 def basket_tables(ensemble: Ensemble, *, page_only: bool = False) -> list[Table]:

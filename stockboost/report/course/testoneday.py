@@ -10,10 +10,8 @@ from stockboost.report.document import Report, Table
 def day_report(ensemble: Ensemble, day: OneDay, *, explain: bool) -> Report:
     margin = float(ensemble.margins(day.returns)[0])
     answer = {"predicted": DIRECTIONS[margin > 0], "margin": margin, "date": day.date}
-    verdict = (
-        f"{answer['predicted']}  (margin {abs(margin):.1%} of the vote of {counted(len(ensemble), 'stump')}, "
-        f"{day.date})"
-    )
+    voters = counted(len(ensemble), "stump")
+    verdict = f"{answer['predicted']:4}  (margin {abs(margin):.1%} of the vote of {voters}, {day.date})"
     if not explain:
         return Report("One day", [verdict], [], answer, Table("", list(answer), [list(answer.values())]))
 
