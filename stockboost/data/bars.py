@@ -1,88 +1,95 @@
 """The bars of one price file, whoever wrote it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from stockboost.arrays import Floats
+from stockboost.arrays import Floats, Ints
 from stockboost.data.cells import read_cells
-from stockboost.data.checks import Fault, check_ranges, find_faults, tell_of_faults
+from stockboost.data.checks import Bars, Fault, broken_rows, impossible_ranges, tell_of_faults
 from stockboost.data.dates import parse_clocks, parse_dates
 from stockboost.data.layout import find_layout
+from stockboost.data.messages import lines, quoted
 from stockboost.data.names import PRICES
-from stockboost.data.numbers import parse_numbers
+from stockboost.data.numbers import parse_numbers, unread
 from stockboost.data.options import ReadOptions
 from stockboost.data.roles import assign_roles
 from stockboost.data.sources import Source
-from stockboost.data.tickers import Selection, ticker_in_file_name
+from stockboost.data.tickers import NAMELESS, UNWANTED, Selection, ticker_in_file_name
+from stockboost.errors import notices
 
 
-def bars_in(source: Source, options: ReadOptions, selection: Selection, strict: bool) -> list[pd.DataFrame]:
-    """The sound bars of the selected tickers, in the file's order and indexed by line."""
+def bars_in(source: Source, options: ReadOptions, selection: Selection, strict: bool) -> list[Bars]:
+    """The sound bars of the selected tickers, in the file's order."""
     layout = find_layout(source, options)
     own_ticker = ticker_in_file_name(source.name)
     groups = [
         roles
         for roles in assign_roles(source.name, layout, options)
-        if "ticker" in roles.at or selection.admit(roles.ticker or own_ticker)
+        if "ticker" in roles.at or selection.number(roles.ticker or own_ticker) != UNWANTED
     ]
     if not groups:
         return []
-    as_text = [at for role, at in groups[0].at.items() if role in ("ticker", "time")]
-    table = read_cells(source, layout, as_text)
+    table = read_cells(
+        source, layout, [at for role, at in groups[0].at.items() if role in ("ticker", "time")]
+    )
 
-    frames = []
+    parts: list[Bars] = []
     faults: list[Fault] = []
     for roles in groups:
         cells = {role: table.frame[at] for role, at in roles.at.items()}
         tickers = _tickers(cells, roles.ticker or own_ticker, selection)
-        if tickers.isna().any():
-            cells = {role: column[tickers.notna()] for role, column in cells.items()}
-        columns = dict(_columns(source.name, cells, layout.decimal, options))
-        bars = pd.DataFrame({"ticker": tickers.dropna(), **columns}, cells["date"].index, copy=False)
-        faulty = find_faults(bars, cells, table.short) + check_ranges(source.name, bars, roles.mixes_adjusted)
-        frames.append(bars.drop(index=[line for fault in faulty for line in fault.lines]) if faulty else bars)
-        faults += faulty
-    tell_of_faults(source.name, faults, fatal=strict or (bool(faults) and not any(map(len, frames))))
-    return frames
+        if not (wanted := tickers != UNWANTED).all():
+            cells, tickers = {role: column[wanted] for role, column in cells.items()}, tickers[wanted]
+        bars = {"ticker": tickers, **_parsed(source.name, cells, layout.decimal, options)}
+        broken = broken_rows(bars, cells, table.short)
+        bars = _without(bars, broken)
+        impossible = impossible_ranges(source.name, bars, roles.mixes_adjusted)
+        parts.append(_without(bars, impossible))
+        faults += broken + impossible
+    parts = [bars for bars in parts if len(bars["line"])]
+    tell_of_faults(source.name, faults, selection.names, fatal=strict or not parts)
+    return parts
 
 
-def _tickers(cells: Mapping[str, pd.Series], otherwise: str, selection: Selection) -> pd.Categorical:
-    """Each row's ticker as the selection spells it: missing if not selected, and "" if the row has none."""
-    if "ticker" in cells:
-        codes, spellings = pd.factorize(cells["ticker"].to_numpy())
-    else:
-        codes, spellings = np.zeros(len(cells["date"]), dtype=np.int8), [otherwise]
-    names = pd.Categorical(pd.Index([*map(selection.admit, spellings), ""], dtype=object))
-    return pd.Categorical.from_codes(names.codes[codes], dtype=names.dtype, validate=False)
+def _tickers(cells: Mapping[str, pd.Series], otherwise: str, selection: Selection) -> Ints:
+    if "ticker" not in cells:
+        return np.full(len(cells["date"]), selection.number(otherwise), dtype=np.int32)
+    codes, spellings = pd.factorize(cells["ticker"].to_numpy())
+    return np.array([*map(selection.number, spellings), NAMELESS], dtype=np.int32)[codes]
 
 
-def _columns(
-    file: str, cells: Mapping[str, pd.Series], decimal: str | None, options: ReadOptions
-) -> Iterator[tuple[str, np.ndarray]]:
+def _parsed(file: str, cells: Mapping[str, pd.Series], decimal: str | None, options: ReadOptions) -> Bars:
     numbers = {
-        role: parse_numbers(file, cells[role], decimal, scaled=role not in PRICES).to_numpy()
+        role: parse_numbers(file, cells[role], decimal, scaled=role not in PRICES)
         for role in (*PRICES, "volume", "ticks", "spread")
         if role in cells
     }
-    yield "date", _moments(file, cells, decimal, options)
-    yield from ((role, numbers[role]) for role in PRICES)
-    yield "volume", _volume(numbers)
+    if "volume" in cells and not (strays := unread(cells["volume"], np.isnan(numbers["volume"]))).empty:
+        notices.warning(
+            f"{file}, {lines(strays.index)}: volume left empty, as {quoted(strays.iloc[0])} is no number."
+        )
+    bars = {
+        "line": cells["date"].index.to_numpy(),
+        "date": _moments(file, cells, decimal, options.day_first),
+        **{role: numbers[role] for role in PRICES},
+        "volume": _volume(numbers),
+    }
     if "spread" in numbers:
-        yield "spread", _in_price_units(numbers["spread"], numbers["close"])
+        bars["spread"] = _in_price_units(numbers["spread"], numbers["close"])
+    return bars
 
 
 def _moments(
-    file: str, cells: Mapping[str, pd.Series], decimal: str | None, options: ReadOptions
+    file: str, cells: Mapping[str, pd.Series], decimal: str | None, day_first: bool | None
 ) -> np.ndarray:
-    dates = parse_dates(file, cells["date"], options.day_first)
-    if cells["date"].dtype.kind == "O" and not dates.count():  # numbers with separators: 20,120,910
-        dates = parse_dates(file, parse_numbers(file, cells["date"], decimal), None)
-    moments = dates.to_numpy()
+    dates = parse_dates(file, cells["date"], day_first)
+    if cells["date"].dtype.kind == "O" and np.isnat(dates).all():  # a spreadsheet's 20,120,910
+        dates = parse_dates(file, pd.Series(parse_numbers(file, cells["date"], decimal)), day_first)
     if "time" not in cells or not cells["time"].count():
-        return moments
-    return moments.astype("datetime64[D]") + parse_clocks(cells["time"])
+        return dates
+    return dates.astype("datetime64[D]") + parse_clocks(cells["time"].to_numpy())
 
 
 def _volume(numbers: Mapping[str, Floats]) -> Floats:
@@ -92,14 +99,25 @@ def _volume(numbers: Mapping[str, Floats]) -> Floats:
         return np.full_like(numbers["close"], np.nan) if traded is None else traded
     if traded is None:
         return ticks
-    are_counts = not (ticks % 1 > 0).any()  # without a header, they could be adjusted closes
-    return ticks if are_counts and (traded < ticks).any() else traded
+    # In a file without a header, fractions here are adjusted closes.
+    return ticks if not _has_fractions(ticks) and (traded < ticks).any() else traded
 
 
 def _in_price_units(spread: Floats, prices: Floats) -> Floats:
     """MetaTrader counts the spread in points: whole units of the price's last decimal."""
-    if (spread % 1 > 0).any():
+    if _has_fractions(spread):
         return spread
-    prices = prices[np.isfinite(prices)]
-    exact = (n for n in range(8) if np.allclose(prices.round(n), prices, rtol=1e-12, atol=0))
+    prices = prices[(prices > 0) & (prices < 1e12)]
+    exact = (digits for digits in range(8) if np.allclose(prices.round(digits), prices, rtol=1e-12, atol=0))
     return spread / 10 ** next(exact, 8)
+
+
+def _has_fractions(numbers: Floats) -> bool:
+    return bool((numbers > np.floor(numbers)).any())
+
+
+def _without(bars: Bars, faults: list[Fault]) -> Bars:
+    if not faults:
+        return bars
+    sound = ~np.isin(bars["line"], np.concatenate([fault.lines for fault in faults]))
+    return {name: column[sound] for name, column in bars.items()}

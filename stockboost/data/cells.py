@@ -5,18 +5,18 @@ import re
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from stockboost.data import limits
+from stockboost.data.dates import is_iso
 from stockboost.data.layout import Kind, Layout, kind_of
 from stockboost.data.messages import lines
-from stockboost.data.numbers import NO_NUMBER
+from stockboost.data.numbers import NO_NUMBER, PLAIN
 from stockboost.data.sources import Source
 from stockboost.errors import StockboostError, notices
-
-_PLAIN = {mark: re.compile(rf"[-+]?\d*[{mark}]?\d+([eE][-+]?\d+)?") for mark in ".,"}
 
 
 @dataclass(frozen=True)
@@ -28,27 +28,32 @@ class Cells:
 def read_cells(source: Source, layout: Layout, as_text: Collection[int]) -> Cells:
     """Every row that holds data. The columns at `as_text` stay text, even NA and 007."""
     line_count = _count_lines(source, layout)
-    text = {at for at in range(layout.width) if at in as_text or not _looks_plain(layout, at)}
-    frame = _read_csv(source, layout, text)
-    if surprises := {at for at, dtype in frame.dtypes.items() if dtype.kind not in "iuf"} - text:
-        frame = _read_csv(source, layout, text | surprises)
+    frame = _read_typed(source, layout, as_text)
     frame.index = _line_numbers(source.name, frame, layout.sample[0].line, line_count)
     frame = _without_surplus_columns(source.name, frame, layout.width)
     if not frame[layout.width - 1].hasnans:  # then no row is empty or short
         return Cells(frame, [])
-    frame = _without_footer(source.name, frame.dropna(how="all"), layout)
-    return Cells(frame, _short_lines(source, frame, layout))
+    lines_read = len(frame)
+    if frame[0].hasnans:
+        frame = frame.dropna(how="all")
+    frame = _without_footer(source.name, frame, layout)
+    return Cells(frame, [] if _all_full(source, layout, lines_read) else _short_lines(source, frame, layout))
+
+
+def _count(content: bytes, character: str) -> int:
+    """Five times as fast as `bytes.count`."""
+    codes = np.frombuffer(content, np.uint8)
+    blocks = (codes[start : start + 2**18] for start in range(0, len(codes), 2**18))
+    return int(sum(np.count_nonzero(block == ord(character)) for block in blocks))
 
 
 def _count_lines(source: Source, layout: Layout) -> int:
-    content = np.frombuffer(source.content, np.uint8)
-    blocks = np.array_split(content, len(content) // 2**18 + 1)  # five times as fast as bytes.count
-    count = int(sum(np.count_nonzero(block == ord("\n")) for block in blocks))
+    count = _count(source.content, "\n")
     count += not source.content.endswith(b"\n")
     if count > limits.MAX_LINES:
         raise StockboostError(f"{source.name} has more than {limits.MAX_LINES:,} lines, the limit. Split it.")
     # A real cell takes a byte at least, whereas pandas would fill every empty line to the full width.
-    if count * _widest(layout) > 4 * len(content) + 2**20:
+    if count * _widest(layout) > 4 * len(source.content) + 2**20:
         raise StockboostError(f"{source.name}: most lines are empty or lack most columns. Remove them.")
     return count
 
@@ -57,15 +62,33 @@ def _widest(layout: Layout) -> int:
     return max(layout.width, *(len(row.cells) for row in layout.sample))
 
 
-def _looks_plain(layout: Layout, at: int) -> bool:
-    plain = _PLAIN[layout.decimal or "."]
-    return all(cell in NO_NUMBER or plain.fullmatch(cell) for cell in layout.column(at))
+def _read_typed(source: Source, layout: Layout, as_text: Collection[int]) -> pd.DataFrame:
+    """Let pandas convert the columns that begin plainly, and read again if one does not go on so."""
+    plain, first = PLAIN[layout.decimal or "."], layout.sample[0].cells
+    odd_shapes = {
+        at: {shape for shape in layout.shapes_in(at) if shape and not plain.fullmatch(shape)}
+        for at in range(layout.width)
+    }
+    dates = {at for at, cell in enumerate(first[: layout.width]) if is_iso(cell) and at not in as_text}
+    text = {at for at, odd in odd_shapes.items() if at in as_text or odd - NO_NUMBER} - dates
+    worded_gaps = any(odd for at, odd in odd_shapes.items() if at not in text and at not in dates)
+    while True:
+        frame = _read_csv(source, layout, text, dates - text, worded_gaps)
+        surprises = {at for at, dtype in frame.dtypes.items() if dtype.kind not in "iufM"} - text
+        if not surprises:
+            return frame
+        text |= surprises if worded_gaps else surprises & dates
+        worded_gaps = True
 
 
-def _read_csv(source: Source, layout: Layout, text: set[int]) -> pd.DataFrame:
+def _read_csv(
+    source: Source, layout: Layout, text: set[int], dates: set[int], worded_gaps: bool
+) -> pd.DataFrame:
+    """With `worded_gaps`, NA and the like are missing outside text columns, which slows wide tables."""
     columns = range(_widest(layout))
+    gaps = {at: [""] if at in text else NO_NUMBER for at in columns} if worded_gaps else [""]
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        with warnings.catch_warnings(action="ignore"):  # of mixed columns, which are read again
             return pd.read_csv(
                 source.path.absolute() if source.path else io.BytesIO(source.content),
                 compression=None,
@@ -75,10 +98,11 @@ def _read_csv(source: Source, layout: Layout, text: set[int]) -> pd.DataFrame:
                 names=columns,
                 skiprows=layout.sample[0].position,
                 skip_blank_lines=False,  # they count as lines
-                skipinitialspace=True,
+                skipinitialspace=b" " in source.content,
                 dtype=dict.fromkeys(text, object),
+                parse_dates=sorted(dates) or False,
                 keep_default_na=False,
-                na_values={at: [""] if at in text else NO_NUMBER for at in columns},
+                na_values=gaps,
             )
     except pd.errors.ParserError as error:
         if wide := re.search(r"in line (\d+), saw", str(error)):
@@ -134,6 +158,13 @@ def _is_remark(row: pd.Series) -> bool:
     first = row.iloc[0]
     is_words = isinstance(first, str) and kind_of(first) is Kind.WORD and not first[0].isdigit()
     return is_words and row.count() == 1
+
+
+def _all_full(source: Source, layout: Layout, rows: int) -> bool:
+    """A quick proof that no row is short, since none is too long."""
+    heading = b"".join(islice(io.BytesIO(source.content), layout.sample[0].line - 1))
+    separators = _count(source.content, layout.separator) - _count(heading, layout.separator)
+    return separators == rows * (_widest(layout) - 1) and b'"' not in source.content
 
 
 def _short_lines(source: Source, frame: pd.DataFrame, layout: Layout) -> list[int]:

@@ -6,10 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stockboost.arrays import Bools
-from stockboost.data.messages import lines, quoted, some
+from stockboost.arrays import Bools, Ints
+from stockboost.data.messages import lines, moment, quoted, some
 from stockboost.data.names import PRICES
+from stockboost.data.tickers import NAMELESS
 from stockboost.errors import StockboostError, notices
+
+#: Columns of one length: line, date, ticker (its number in a `Selection`), prices, volume, perhaps spread.
+Bars = dict[str, np.ndarray]
 
 #: Adjusted prices carry this much rounding.
 _NOISE = 1e-6
@@ -18,81 +22,81 @@ _SLIP = 0.05
 
 
 class Fault(NamedTuple):
-    lines: list[int]
-    tickers: list[str]
-    cause: str  #: of the first of the lines
+    lines: Ints
+    tickers: Ints
+    cause: str  #: as it is on the first of the lines
 
 
-def find_faults(bars: pd.DataFrame, cells: Mapping[str, pd.Series], short: Sequence[int]) -> list[Fault]:
+def broken_rows(bars: Bars, cells: Mapping[str, pd.Series], short: Sequence[int]) -> list[Fault]:
     """The rows that are not whole bars, each under its first fault."""
+    seen = np.isin(bars["line"], short) if short else np.zeros(len(bars["line"]), dtype=bool)
+    faults = [_fault(bars, seen, "the row has too few cells")] if seen.any() else []
     tests = [
-        ("", "too few cells", bars.index.isin(short)),
-        ("date", "a date", np.isnat(bars["date"].to_numpy())),
-        ("ticker", "a ticker", (bars["ticker"] == "").to_numpy()),
-        *((role, "a positive number", ~_is_positive(bars[role].to_numpy())) for role in PRICES),
+        ("date", "a date", ~np.isnat(bars["date"])),
+        ("ticker", "a ticker", bars["ticker"] != NAMELESS),
+        *((role, "a positive number", (bars[role] > 0) & (bars[role] < np.inf)) for role in PRICES),
     ]
-    faults, seen = [], np.zeros(len(bars), dtype=bool)
-    for role, expected, failed in tests:
-        if (new := failed & ~seen).any():
-            cause = _cause(role, expected, cells, bars.index[new.argmax()]) if role else expected
-            faults.append(_fault(bars, new, cause))
-            seen |= new
+    for role, expected, passed in tests:
+        if not (passed | seen).all():
+            failed = ~(passed | seen)
+            row = int(failed.argmax())
+            subject = "the date" if role == "date" else f"the {role} of {moment(bars['date'][row])}"
+            text = _as_written(cells, role, row)
+            cause = f"{subject} is {quoted(text)}, not {expected}" if text else f"{subject} is missing"
+            faults.append(_fault(bars, failed, cause))
+            seen = seen | failed
     return faults
 
 
-def check_ranges(file: str, bars: pd.DataFrame, mixes_adjusted: bool) -> list[Fault]:
+def impossible_ranges(file: str, bars: Bars, mixes_adjusted: bool) -> list[Fault]:
     """Refuse a file whose highs and lows mostly fail to enclose its bars; else name the bars that fail."""
-    opens, highs, lows, closes = (bars[role].to_numpy() for role in PRICES)
-    top, bottom = np.maximum(opens, closes), np.minimum(opens, closes)
-    outside = (top > highs * (1 + _NOISE)) | (bottom < lows * (1 - _NOISE))
-    if not outside.any():
+    opens, highs, lows, closes = (bars[role] for role in PRICES)
+    if not ((opens > highs) | (closes > highs) | (opens < lows) | (closes < lows)).any():
         return []
-    whole = np.logical_and.reduce([_is_positive(prices) for prices in (opens, highs, lows, closes)])
-    outside &= whole
-    share = outside.sum() / max(whole.sum(), 1)
-    if mixes_adjusted and share > 0.01:
+    excess = np.maximum(
+        np.log(np.maximum(opens, closes)) - np.log(highs), np.log(lows) - np.log(np.minimum(opens, closes))
+    )
+    outside = excess > _NOISE
+    if mixes_adjusted and outside.mean() > 0.01:
         raise StockboostError(
-            f"{file}, line {bars.index[outside.argmax()]}: the adjusted prices do not fit the unadjusted "
-            "ones beside them. Download the file with open, high, low and close all adjusted, or none."
+            f"{file}, line {bars['line'][outside][0]}: the adjusted prices do not fit the unadjusted ones "
+            "beside them. Download the file with open, high, low and close all adjusted, or none."
         )
-    if share > 0.5 and outside.sum() > 1:
-        first = bars[outside].iloc[0]
+    if outside.mean() > 0.5 and outside.sum() > 1:
+        example = ", ".join(f"{role} {bars[role][outside][0]:.8g}" for role in PRICES)
         raise StockboostError(
-            f"{file}: the columns seem mislabelled. On {share:.0%} of the rows the high and low do not "
-            f"enclose the bar; line {first.name} has {', '.join(f'{r} {first[r]:.8g}' for r in PRICES)}. "
+            f"{file}: the columns seem mislabelled. On {outside.mean():.0%} of the rows the high and low do "
+            f"not enclose the bar; line {bars['line'][outside][0]} has {example}. "
             "Give the true order, such as --columns date,close,open,high,low,volume."
         )
     inverted = outside & (highs < lows)
-    far = outside & ~inverted & ((top > highs * (1 + _SLIP)) | (bottom < lows * (1 - _SLIP)))
+    far = ~inverted & (excess > _SLIP)
     if (near := outside & ~inverted & ~far).any():
-        notices.info(f"{file}, {lines(bars.index[near])}: open or close just beyond the high or low. Kept.")
+        notices.info(f"{file}, {lines(bars['line'][near])}: open or close just beyond the high or low. Kept.")
     causes = {"the high is below the low": inverted, "the open or close is far beyond the high or low": far}
-    return [_fault(bars, rows, cause) for cause, rows in causes.items() if rows.any()]
+    return [
+        _fault(bars, rows, f"{cause} on {moment(bars['date'][rows][0])}")
+        for cause, rows in causes.items()
+        if rows.any()
+    ]
 
 
-def tell_of_faults(file: str, faults: Sequence[Fault], fatal: bool) -> None:
+def tell_of_faults(file: str, faults: Sequence[Fault], names: Sequence[str], fatal: bool) -> None:
     for fault in faults:
-        whose = f" ({some(fault.tickers)})" if fault.tickers else ""
+        shown = 1 if fatal else len(fault.lines)
+        tickers = [names[number] for number in pd.unique(fault.tickers[:shown]) if number != NAMELESS]
+        place = f"{file}, {lines(fault.lines[:shown])}" + (f" ({some(tickers)})" if tickers else "")
         if fatal:
-            first = f" ({fault.tickers[0]})" if fault.tickers else ""
-            raise StockboostError(f"{file}, line {fault.lines[0]}{first}: {fault.cause}. Correct the row.")
-        count = f"{len(fault.lines):,} rows" if len(fault.lines) > 1 else "a row"
-        cause = f"on the first, {fault.cause}" if len(fault.lines) > 1 else fault.cause
-        notices.warning(f"{file}, {lines(fault.lines)}{whose}: left out {count}; {cause}.")
+            raise StockboostError(f"{place}: {fault.cause}. Correct the row.")
+        what = f"{shown:,} rows. On the first," if shown > 1 else "because"
+        notices.warning(f"{place}: left out {what} {fault.cause}.")
 
 
-def _is_positive(prices: np.ndarray) -> Bools:
-    return (prices > 0) & (prices < np.inf)
+def _as_written(cells: Mapping[str, pd.Series], role: str, row: int) -> str:
+    parts = ["date", "time"] if role == "date" else [role]
+    written = [cells[part].iloc[row] for part in parts if part in cells]
+    return " ".join(str(cell).removesuffix(".0") for cell in written if pd.notna(cell))
 
 
-def _cause(role: str, expected: str, cells: Mapping[str, pd.Series], line: int) -> str:
-    written = [cells[part][line] for part in (role, "time" if role == "date" else role) if part in cells]
-    text = " ".join(dict.fromkeys(str(cell).removesuffix(".0") for cell in written if pd.notna(cell)))
-    day = cells["date"][line]
-    when = f" of {str(day).removesuffix('.0')[:30]}" if role != "date" and pd.notna(day) else ""
-    return f"the {role}{when} is {quoted(text)}, not {expected}" if text else f"the {role}{when} is missing"
-
-
-def _fault(bars: pd.DataFrame, rows: Bools, cause: str) -> Fault:
-    tickers = [ticker for ticker in bars["ticker"][rows].unique() if ticker]
-    return Fault(bars.index[rows].tolist(), tickers, cause)
+def _fault(bars: Bars, rows: Bools, cause: str) -> Fault:
+    return Fault(bars["line"][rows], bars["ticker"][rows], cause)

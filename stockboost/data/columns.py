@@ -5,11 +5,13 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from stockboost.data.dates import is_date, parse_dates
+from stockboost.data.dates import parse_dates
+from stockboost.data.layout import Kind, kind_of
 from stockboost.data.messages import quoted, some
 from stockboost.data.names import role_of
-from stockboost.data.numbers import MISSING, NO_NUMBER, is_number, parse_numbers
+from stockboost.data.numbers import MISSING, parse_numbers, unread
 from stockboost.data.options import ReadOptions
+from stockboost.data.shapes import shapes_of
 from stockboost.errors import StockboostError, notices
 
 #: A column with a larger share of words than this is text, like the Titanic's ticket numbers.
@@ -18,26 +20,49 @@ _STRAY_SHARE = 0.1
 _FEW_NUMBERS = 10
 
 
-def typed(file: str, cells: pd.Series, decimal: str | None, options: ReadOptions) -> pd.Series:
-    if cells.dtype.kind == "O":
-        codes, spellings = pd.factorize(cells.to_numpy())
-        sample = [cell for cell in spellings[:200] if cell.strip() not in NO_NUMBER]
-        if 2 * sum(map(is_date, sample)) > len(sample) > sum(map(is_number, sample)) * 2:
-            return _dates(file, cells, options)
-        if 2 * sum(map(is_number, sample)) < len(sample):
-            return _text(file, cells, codes, spellings)
+def typed(file: str, cells: pd.Series, decimal: str | None, options: ReadOptions) -> np.ndarray:
+    if cells.dtype.kind == "M":
+        return _dates(file, cells, options)
+    if cells.dtype.kind != "O":
+        return _numbers(file, cells, cells.to_numpy())
+    codes, spellings = pd.factorize(cells.to_numpy())
+    kinds = [kind_of(shape.strip()) for shape in shapes_of(spellings[:200])]
+    most = (len(kinds) - kinds.count(Kind.EMPTY)) / 2
+    if kinds.count(Kind.DATE) > most:
+        return _dates(file, cells, options)
+    if kinds.count(Kind.NUMBER) >= most:
         numbers = parse_numbers(file, cells, decimal)
-        strays = _strays(cells, numbers)
-        if not strays.empty:
-            if len(strays) > _STRAY_SHARE * cells.count() or numbers.nunique() <= _FEW_NUMBERS:
-                return _text(file, cells, codes, spellings)
+        strays = unread(cells, np.isnan(numbers))
+        if strays.empty:
+            return _numbers(file, cells, numbers)
+        if len(strays) <= _STRAY_SHARE * cells.count() and len(np.unique(numbers)) > _FEW_NUMBERS:
             raise _stray_error(file, strays, "a number")
-        cells = numbers
-    return _numbered_dates(file, cells) if _is_called_date(str(cells.name)) else _numbers(file, cells)
+    return _text(file, cells, codes, spellings)
 
 
-def as_written(cells: pd.Series) -> pd.Series:
-    return cells.str.strip().infer_objects() if cells.count() else cells
+def as_written(cells: pd.Series) -> np.ndarray:
+    return cells.str.strip().to_numpy()
+
+
+def _dates(file: str, cells: pd.Series, options: ReadOptions) -> np.ndarray:
+    dates = parse_dates(file, cells, options.day_first)
+    if not (strays := unread(cells, np.isnat(dates))).empty:
+        raise _stray_error(file, strays, "a date")
+    return dates
+
+
+def _numbers(file: str, cells: pd.Series, numbers: np.ndarray) -> np.ndarray:
+    """Whole numbers become integers, so that a label is 1 whether the file says 1 or 1.0."""
+    if _is_called_date(str(cells.name)):
+        dates = parse_dates(file, pd.Series(numbers), day_first=None)
+        if np.isnat(dates).sum() == np.isnan(numbers).sum() < len(dates):
+            return dates
+    if numbers.dtype.kind != "f":
+        return numbers
+    if (infinite := np.isinf(numbers)).any():
+        raise _stray_error(file, cells[infinite], "a finite number")
+    is_whole = numbers[0].is_integer() and _are_whole(numbers)
+    return numbers.astype(np.int64) if is_whole else numbers
 
 
 def _is_called_date(name: str) -> bool:
@@ -45,36 +70,8 @@ def _is_called_date(name: str) -> bool:
     return role_of(name) == "date" and name.casefold() not in ("day", "data", "dato")
 
 
-def _numbered_dates(file: str, numbers: pd.Series) -> pd.Series:
-    dates = parse_dates(file, numbers, day_first=None)
-    return dates if dates.count() == numbers.count() > 0 else _numbers(file, numbers)
-
-
-def _dates(file: str, cells: pd.Series, options: ReadOptions) -> pd.Series:
-    dates = parse_dates(file, cells, options.day_first)
-    if not (strays := _strays(cells, dates)).empty:
-        raise _stray_error(file, strays, "a date")
-    return dates
-
-
-def _numbers(file: str, numbers: pd.Series) -> pd.Series:
-    """Whole numbers become integers, so that a label is 1 whether the file says 1 or 1.0."""
-    values = numbers.to_numpy()
-    if values.dtype.kind != "f":
-        return numbers
-    if (infinite := np.isinf(values)).any():
-        raise _stray_error(file, numbers[infinite], "a finite number")
-    return numbers.astype(np.int64) if _are_whole(values[:100]) and _are_whole(values) else numbers
-
-
 def _are_whole(values: np.ndarray) -> bool:
     return bool(np.all((values == np.trunc(values)) & (np.abs(values) < 2**53)))
-
-
-def _strays(cells: pd.Series, parsed: pd.Series) -> pd.Series:
-    """The cells that were not understood, and do not just say that there is no value."""
-    failed = cells[parsed.isna().to_numpy()].dropna()
-    return failed.loc[[cell.strip() not in NO_NUMBER for cell in failed]]
 
 
 def _stray_error(file: str, strays: pd.Series, expected: str) -> StockboostError:
@@ -85,7 +82,7 @@ def _stray_error(file: str, strays: pd.Series, expected: str) -> StockboostError
     )
 
 
-def _text(file: str, cells: pd.Series, codes: np.ndarray, spellings: np.ndarray) -> pd.Series:
+def _text(file: str, cells: pd.Series, codes: np.ndarray, spellings: np.ndarray) -> np.ndarray:
     """One spelling for what looks the same: outer spaces, split accents and letter case do not count."""
     labels = [unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip()) for cell in spellings]
     counts = np.bincount(codes + 1, minlength=len(labels) + 1)[1:]
@@ -97,7 +94,7 @@ def _text(file: str, cells: pd.Series, codes: np.ndarray, spellings: np.ndarray)
         notices.info(f"{file}, column {quoted(cells.name)}: read {some(changes, 3)}.")
     missing = {""} if role_of(str(cells.name)) == "ticker" else MISSING  # NA is a ticker
     values = np.array([*(np.nan if label in missing else label for label in unified), np.nan], dtype=object)
-    return pd.Series(values[codes], cells.index, name=cells.name)
+    return values[codes]
 
 
 def _caseless(label: str) -> str:

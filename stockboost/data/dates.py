@@ -1,12 +1,12 @@
 """Dates as written, never moved to another zone. pandas parses them; this module settles day and month."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from stockboost.data.messages import quoted
+from stockboost.data.shapes import shapes_of
 from stockboost.errors import StockboostError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -16,15 +16,14 @@ _YEAR_LAST = re.compile(rf"(\d\d?)[-/.] ?(\d\d?)[-/.] ?({_YEAR})")
 _CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?", re.IGNORECASE)
 # Left to itself the parser would make a date of "May" or "1.5", so only these forms reach it.
 _STAMP = re.compile(
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
+    r"\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
     rf"(?P<day>\d{{8}}|{_YEAR_FIRST.pattern}|{_YEAR_LAST.pattern}|\d{{4}}-\d\d|{_MONTH}[- ]\d{{4}}"
     rf"|\d\d?[-/ ]?{_MONTH}[-/, ]{{0,2}}{_YEAR}|{_MONTH}[- ]\d\d?(?:, ?|[- ]){_YEAR})"
     rf"(?:[T, ]{{1,3}}(?P<clock>{_CLOCK.pattern}|\d{{6}})"
-    r"(?: ?(?:Z|UTC|GMT|[A-Z]{1,2}[SD]?T)?(?:[-+]\d\d:?(?:\d\d)?)?))?",
+    r"(?: ?(?:Z|UTC|GMT|[A-Z]{1,2}[SD]?T)?(?:[-+]\d\d:?(?:\d\d)?)?))?\s*",
     re.IGNORECASE | re.ASCII,
 )
-_ISO_SHAPE = re.compile(r"0000[-/.]00[-/.]00([T ]00:00(:00)?)?|00000000( 000000)?")
-_DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
+_ISO = re.compile(r"\d{4}([-/.])(0\d|1[012])\1\d\d([T ]\d\d:\d\d(:\d\d)?(Z|[-+]\d\d:\d\d)?)?|\d{8} \d{6}")
 _EARLIEST, _LATEST = np.datetime64("1700-01-01"), np.datetime64("2200-01-01")
 _UNIT = "datetime64[us]"
 
@@ -33,47 +32,57 @@ _COUNTS = [(10_000, 80_000, "D", "1899-12-30"), (1e8, 7e9, "s", "unix"), (1e11, 
 
 
 def is_date(cell: str) -> bool:
-    return bool(_STAMP.fullmatch(cell.strip()))
+    return bool(_STAMP.fullmatch(cell))
 
 
 def is_clock(cell: str) -> bool:
     return bool(_CLOCK.fullmatch(cell.strip()))
 
 
-def parse_dates(name: str, cells: pd.Series, day_first: bool | None) -> pd.Series:
-    """A column of text or of numbers as dates and times, NaT where a cell is neither."""
+def is_iso(cell: str) -> bool:
+    """Whether the cell is a date that pandas cannot misread."""
+    return bool(_ISO.fullmatch(cell))
+
+
+def parse_dates(name: str, cells: pd.Series, day_first: bool | None) -> np.ndarray:
+    """A column as dates and times, NaT where a cell is neither."""
+    if cells.dtype.kind == "M":
+        return _plausible(pd.DatetimeIndex(cells).tz_localize(None))
     codes, spellings = pd.factorize(cells.to_numpy())
     if cells.dtype.kind in "iuf":
-        dates = _from_numbers(spellings)
-    elif _all_iso(spellings):
-        dates = _plausible(pd.to_datetime(spellings, format="ISO8601", errors="coerce"))
-    else:
-        stamps = [_STAMP.fullmatch(cell.strip()) for cell in spellings]
-        days = pd.Series([stamp and stamp["day"] for stamp in stamps], dtype=object)
-        order = _is_day_first(name, cells, days.dropna().unique(), day_first)
-        clocks = pd.Series([(stamp and stamp["clock"]) or "00:00" for stamp in stamps], dtype=object)
-        dates = _from_days(days, order) + parse_clocks(clocks)
-    return pd.Series(_spread(dates, codes), cells.index, name=cells.name)
+        return _spread(_from_numbers(spellings), codes)
+    days, clocks = _days_and_clocks(spellings)
+    day_codes, days = pd.factorize(days)
+    dates = _spread(_from_days(days, _is_day_first(name, cells, days, day_first)), day_codes)
+    return _spread(dates + parse_clocks(clocks), codes)
 
 
-def parse_clocks(cells: pd.Series) -> np.ndarray:
+def parse_clocks(cells: np.ndarray) -> np.ndarray:
     """Times of day as spans since midnight: 09:30, 9:30 AM, 093000, or that as the number 93000."""
-    codes, spellings = pd.factorize(cells.to_numpy())
-    clocks = [str(cell).strip().removesuffix(".0") for cell in spellings]
-    digits = 6 if max(map(len, clocks), default=0) > 4 else 4
+    codes, spellings = pd.factorize(cells)
+    clocks = [cell.strip() or "00:00" for cell in spellings]
+    digits = 6 if any(len(text) > 4 for text in clocks if text.isdigit()) else 4
     clocks = [":".join(re.findall("..", text.zfill(digits))) if text.isdigit() else text for text in clocks]
     stamps = [f"1970-01-01 {clock}" if is_clock(clock) else None for clock in clocks]
     times = _plausible(pd.to_datetime(stamps, format="mixed", errors="coerce"))
     return _spread(times, codes) - np.datetime64("1970-01-01")
 
 
-def _all_iso(spellings: Sequence[str]) -> bool:
-    """Millions of times have only a shape or two, so checking shapes spares a match for each."""
-    shapes = set("\n".join(spellings).translate(_DIGITS_TO_ZERO).split("\n"))
-    return all(_ISO_SHAPE.fullmatch(shape) for shape in shapes)
+def _days_and_clocks(stamps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cut each stamp in two. Millions of stamps have few shapes, days and times, so each is parsed once."""
+    shapes = shapes_of(stamps)
+    cuts = {shape: _cuts(shape) for shape in set(shapes)}
+    days = [stamp[cuts[shape][0]] for stamp, shape in zip(stamps, shapes, strict=True)]
+    clocks = [stamp[cuts[shape][1]] for stamp, shape in zip(stamps, shapes, strict=True)]
+    return np.array(days, dtype=object), np.array(clocks, dtype=object)
 
 
-def _is_day_first(name: str, cells: pd.Series, days: Sequence[str], told: bool | None) -> bool:
+def _cuts(shape: str) -> tuple[slice, slice]:
+    parts = _STAMP.fullmatch(shape)
+    return (slice(*parts.span("day")), slice(*parts.span("clock"))) if parts else (slice(0), slice(0))
+
+
+def _is_day_first(name: str, cells: pd.Series, days: np.ndarray, told: bool | None) -> bool:
     """One order for the whole column, shown by any number above 12."""
     pairs = {day: (int(m[1]), int(m[2])) for day in days if (m := _YEAR_LAST.fullmatch(day))}
     day_first = next((day for day, (first, second) in pairs.items() if first > 12 >= second), None)
@@ -98,19 +107,18 @@ def _is_day_first(name: str, cells: pd.Series, days: Sequence[str], told: bool |
     return bool(told)
 
 
-def _from_days(days: pd.Series, day_first: bool) -> np.ndarray:
-    codes, spellings = pd.factorize(days.to_numpy())
+def _from_days(days: np.ndarray, day_first: bool) -> np.ndarray:
     # The parser's own `dayfirst` is only a preference, and it would also turn 2024-01-02 round.
     month_first = r"\2/\1/\3" if day_first else r"\1/\2/\3"
     texts = [
         _YEAR_FIRST.sub(r"\1-\2-\3", day) if _YEAR_FIRST.match(day) else _YEAR_LAST.sub(month_first, day)
-        for day in spellings
+        for day in days
     ]
     dates = pd.DatetimeIndex(_plausible(pd.to_datetime(texts, format="mixed", errors="coerce")))
     # A year of two digits is in the past: the parser would take 69 for 2069.
-    short_year = np.array([not re.search(r"\d{4}", day) for day in spellings], dtype=bool)
+    short_year = np.array([not re.search(r"\d{4}", day) for day in days], dtype=bool)
     too_late = short_year & (dates.year > pd.Timestamp.now().year + 10)
-    return _spread(_plausible(dates.where(~too_late, dates - pd.DateOffset(years=100))), codes)
+    return _plausible(dates.where(~too_late, dates - pd.DateOffset(years=100)) if too_late.any() else dates)
 
 
 def _from_numbers(numbers: np.ndarray) -> np.ndarray:

@@ -5,11 +5,10 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from stockboost.data import limits
@@ -17,15 +16,16 @@ from stockboost.data.dates import is_clock, is_date
 from stockboost.data.messages import NoTableError
 from stockboost.data.numbers import NO_NUMBER, decimal_mark, is_number
 from stockboost.data.options import ReadOptions
+from stockboost.data.shapes import shapes_of
 from stockboost.data.sources import Source
 from stockboost.errors import StockboostError
 
 _SAMPLE_ROWS = 60
+_WIDE = 200  # columns, from which on fewer rows are judged
 _SAMPLE_BYTES = 2**22
 # In order of preference: a comma on every line may be a decimal mark, a tab or a semicolon hardly.
 _SEPARATORS = "\t;,|"
 _ALL_BUT_SEPARATORS = re.compile(rf'"[^"]*"|[^"\n{_SEPARATORS}]+|"')
-_DIGITS_TO_ONE = str.maketrans("23456789", "1" * 8)
 
 
 class Kind(Enum):
@@ -40,6 +40,7 @@ class Row(NamedTuple):
     position: int  #: among the file's rows, from 0
     line: int  #: in the file, from 1
     cells: list[str]
+    shapes: list[str]
 
     @property
     def filled(self) -> int:
@@ -68,8 +69,8 @@ class Layout:
         names = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in row.cells]
         return (names + [""] * self.width)[: self.width]
 
-    def column(self, at: int) -> list[str]:
-        return [row.cells[at] for row in self.sample if at < len(row.cells)]
+    def shapes_in(self, at: int) -> set[str]:
+        return {row.shapes[at] for row in self.sample if at < len(row.shapes)}
 
 
 def find_layout(source: Source, options: ReadOptions) -> Layout:
@@ -87,24 +88,19 @@ def find_layout(source: Source, options: ReadOptions) -> Layout:
     start = rows.index(first)
     sample = rows[start:]
     width = len(header.cells) if header else width
-    shapes = {cell.translate(_DIGITS_TO_ONE) for row in sample for cell in row.cells}
-    decimal = decimal_mark(shapes) or options.decimal
+    decimal = decimal_mark({shape for row in sample for shape in row.shapes}) or options.decimal
     return Layout(separator, decimal, rows[:start], header, sample, _column_kinds(sample, width))
 
 
-def kind_of(cell: str) -> Kind:
-    return _kind_of_shape(cell[:100].translate(_DIGITS_TO_ONE))
-
-
 @lru_cache(maxsize=4096)
-def _kind_of_shape(shape: str) -> Kind:
-    if shape in NO_NUMBER:
+def kind_of(cell: str) -> Kind:
+    if cell in NO_NUMBER:
         return Kind.EMPTY
-    if is_number(shape):
+    if is_number(cell):
         return Kind.NUMBER
-    if is_date(shape):
+    if is_date(cell):
         return Kind.DATE
-    return Kind.CLOCK if is_clock(shape) else Kind.WORD
+    return Kind.CLOCK if is_clock(cell) else Kind.WORD
 
 
 def _head(source: Source) -> str:
@@ -129,10 +125,15 @@ def _separator(head: str) -> str:
     # The sniffer wants lines that agree, so it is shown the separators of the longer half: no titles.
     lines = sorted(_ALL_BUT_SEPARATORS.sub("", head[: 2**16]).split("\n")[:30], key=len)
     lines = [line for line in lines if line]
+    return _sniff("\n".join(lines[len(lines) // 2 :]))
+
+
+@lru_cache(maxsize=16)  # a folder's files look alike
+def _sniff(sample: str) -> str:
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     try:
-        return sniffer.sniff("\n".join(lines[len(lines) // 2 :]), _SEPARATORS).delimiter
+        return sniffer.sniff(sample, _SEPARATORS).delimiter
     except csv.Error:  # a single column
         return ","
 
@@ -147,10 +148,10 @@ def _rows(name: str, head: str, separator: str) -> list[Row]:
                 raise StockboostError(
                     f"{name}, line {line}: more than {limits.MAX_COLUMNS:,} columns, the limit. Keep fewer."
                 )
-            row = Row(position, line, [cell.strip() for cell in cells])
-            if row.filled:
-                rows.append(row)
-            if len(rows) == _SAMPLE_ROWS:
+            cells = list(map(str.strip, cells))
+            if any(cells):
+                rows.append(Row(position, line, cells, shapes_of(cells)))
+            if len(rows) >= (_SAMPLE_ROWS if len(cells) < _WIDE else _SAMPLE_ROWS // 5):
                 break
             line = reader.line_num + 1
     except csv.Error as error:
@@ -161,22 +162,27 @@ def _rows(name: str, head: str, separator: str) -> list[Row]:
 
 
 def _column_kinds(rows: list[Row], width: int) -> list[Kind]:
-    return [_commonest(kind_of(row.cells[at]) for row in rows if at < len(row.cells)) for at in range(width)]
+    columns = zip_longest(
+        *(map(kind_of, row.shapes) for row in rows), [Kind.EMPTY] * width, fillvalue=Kind.EMPTY
+    )
+    return [_commonest(kinds) for kinds in islice(columns, width)]
 
 
-def _commonest(kinds: Iterable[Kind]) -> Kind:
-    filled: list[Kind] = [kind for kind in kinds if kind is not Kind.EMPTY]
-    return max(Kind, key=filled.count)
+def _commonest(kinds: tuple[Kind, ...]) -> Kind:
+    """Of a column's cells that are not empty. In a tie a word loses, as it may be the header."""
+    kind = max((Kind.NUMBER, Kind.DATE, Kind.CLOCK, Kind.WORD), key=kinds.count)
+    return kind if kind in kinds else Kind.EMPTY
 
 
 def _header(rows: list[Row], kinds: list[Kind]) -> Row | None:
     """The fullest row above the first full row of data. Titles and group names have fewer cells."""
+    only_text = set(kinds) <= {Kind.WORD, Kind.EMPTY}
     candidates = []
     for row in rows:
-        values, words = _values_and_words(row, kinds)
-        if values > words and 2 * row.filled > len(kinds):
+        fitting, unfitting = _fit(row, kinds)
+        if fitting > unfitting and 2 * row.filled > len(kinds):
             break
-        if words > values or not (values or words):
+        if only_text or (unfitting > fitting and not (fitting and is_date(row.cells[0]))):
             candidates.append(row)
     named = sum(kind is not Kind.EMPTY for kind in kinds)
     fullest = max(candidates, key=lambda row: row.filled, default=None)
@@ -185,16 +191,15 @@ def _header(rows: list[Row], kinds: list[Kind]) -> Row | None:
 
 def _is_caption(row: Row, kinds: list[Kind]) -> bool:
     """Words where the table has numbers, and no numbers: a title, units, or a header's second row."""
-    values, words = _values_and_words(row, kinds)
-    return words > 0 and values == 0
+    fitting, unfitting = _fit(row, kinds)
+    return unfitting > 0 and fitting == 0
 
 
-def _values_and_words(row: Row, kinds: list[Kind]) -> tuple[int, int]:
-    """Of the row's cells in columns of numbers or dates, how many are such and how many are words."""
-    found = [
-        kind_of(cell)
-        for cell, kind in zip(row.cells, kinds, strict=False)
-        if kind not in (Kind.WORD, Kind.EMPTY)
+def _fit(row: Row, kinds: list[Kind]) -> tuple[int, int]:
+    """Of the row's cells in columns of numbers, dates or times, how many are such and how many are not."""
+    fits = [
+        found is expected
+        for found, expected in zip(map(kind_of, row.shapes), kinds, strict=False)
+        if found is not Kind.EMPTY and expected not in (Kind.WORD, Kind.EMPTY)
     ]
-    words = found.count(Kind.WORD)
-    return len(found) - words - found.count(Kind.EMPTY), words
+    return fits.count(True), fits.count(False)

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from itertools import islice
 
+import numpy as np
+
 from stockboost.errors import StockboostError
 
 
@@ -19,6 +21,10 @@ def some(items: Collection[object], most: int = 5) -> str:
 def lines(numbers: Collection[int]) -> str:
     """`line 7`, or `lines 7, 9`."""
     return f"line{'s' * (len(numbers) > 1)} {some(numbers)}"
+
+
+def moment(date: np.datetime64) -> str:
+    return str(date.astype("datetime64[s]")).replace("T", " ").removesuffix(" 00:00:00")
 
 
 def quoted(cell: object) -> str:

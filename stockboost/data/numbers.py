@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from stockboost.arrays import Bools, Floats
 from stockboost.data.messages import quoted
 from stockboost.errors import StockboostError
 
@@ -15,6 +16,9 @@ from stockboost.errors import StockboostError
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"])
 #: The same in a column of numbers, where these cannot be categories.
 NO_NUMBER = MISSING | {"na", "NAN", "None", "-", "--", "—", "?", ".", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"}
+
+#: For each decimal mark, the numbers that pandas reads without help.
+PLAIN = {mark: re.compile(rf"[-+]?(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?", re.ASCII) for mark in ".,"}
 
 _EXPONENTS = {"K": "e3", "M": "e6", "B": "e9", "T": "e12"}
 
@@ -46,19 +50,29 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return max(_GRAMMARS, key=lambda mark: votes[mark]) if votes else None
 
 
-def parse_numbers(name: str, cells: pd.Series, decimal: str | None, *, scaled: bool = False) -> pd.Series:
+def parse_numbers(name: str, cells: pd.Series, decimal: str | None, *, scaled: bool = False) -> Floats:
     """A column as floats, NaN where a cell is no number. `decimal` is the mark of the rest of the file.
 
     K, M, B and T multiply only if `scaled`: in a table of any kind, 12B may be a seat.
     """
     if cells.dtype.kind in "iuf":
-        return cells.astype(float)
+        return cells.to_numpy(float)
+    if cells.dtype.kind == "M":
+        return np.full(len(cells), np.nan)
     codes, spellings = pd.factorize(cells.to_numpy())
     mark = decimal_mark(spellings[:1000]) or decimal
     numbers = np.array([*(_number(cell, mark or ".", scaled) for cell in spellings), np.nan])[codes]
     if mark is None:
         _refuse_doubtful_commas(name, cells[~np.isnan(numbers)])
-    return pd.Series(numbers, cells.index, name=cells.name)
+    return numbers
+
+
+def unread(cells: pd.Series, failed: Bools) -> pd.Series:
+    """The cells that failed to parse, other than those that say that there is no value."""
+    if not failed.any():
+        return cells[:0]
+    written = cells[failed].dropna()
+    return written.loc[[str(cell).strip() not in NO_NUMBER for cell in written]]
 
 
 def _refuse_doubtful_commas(name: str, cells: pd.Series) -> None:
@@ -71,6 +85,8 @@ def _refuse_doubtful_commas(name: str, cells: pd.Series) -> None:
 
 
 def _number(cell: str, mark: str, scaled: bool) -> float:
+    if PLAIN[mark].fullmatch(cell):
+        return float(cell.replace(",", "."))
     parts = _match(cell, mark)
     if not parts or (parts["scale"] and not scaled):
         return np.nan

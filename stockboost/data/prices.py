@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from stockboost.data import limits
 from stockboost.data.bars import bars_in
-from stockboost.data.messages import NoTableError, lines, some
+from stockboost.data.checks import Bars
+from stockboost.data.merging import merge
+from stockboost.data.messages import NoTableError, some
 from stockboost.data.names import PRICES
 from stockboost.data.options import DEFAULTS, ReadOptions
 from stockboost.data.sources import as_utf8, check_file_count, is_table_file, unpack
@@ -33,7 +34,7 @@ def read_prices(
     or, if `strict`, is an error.
     """
     selection = Selection(tickers)
-    parts = [(file, bars) for file, bars in _parts(paths, options, selection, strict) if len(bars)]
+    parts = list(_parts(paths, options, selection, strict))
     if not parts:
         lacking = f"prices of {some(tickers)}" if tickers else "prices"
         held = f", only of {some(sorted(selection.seen))}" if tickers and selection.seen else ""
@@ -41,7 +42,7 @@ def read_prices(
             f"There are no {lacking} in {', '.join(map(str, paths))}{held}. "
             "A file needs a ticker column, or to be named after its ticker."
         )
-    return _merged(parts)
+    return merge(parts, selection.names)
 
 
 def read_bars(path: Path, options: ReadOptions = DEFAULTS, *, ticker: str | None = None) -> pd.DataFrame:
@@ -71,57 +72,24 @@ def _files_below(folder: Path) -> list[Path]:
 
 def _parts(
     paths: Sequence[Path], options: ReadOptions, selection: Selection, strict: bool
-) -> Iterator[tuple[str, pd.DataFrame]]:
+) -> Iterator[tuple[str, Bars]]:
     """Each file's bars. Folders and archives may hold other things too, such as a README."""
     named, files = {str(path) for path in paths}, price_files(paths)
     others, any_read = [], False
     for path in progress(files, "Reading", len(files)):
         for packed in unpack(path):
             try:
-                frames = bars_in(as_utf8(packed, options.encoding), options, selection, strict)
+                parts = bars_in(as_utf8(packed, options.encoding), options, selection, strict)
             except NoTableError as error:
                 if packed.name in named:
                     raise
                 others.append((packed.name, error))
             else:
                 any_read = True
-                yield from ((packed.name, bars) for bars in frames)
+                yield from ((packed.name, bars) for bars in parts)
     if others and not any_read:
         raise others[0][1]
     for _, reason in others[:3]:
         notices.warning(f"Passed over: {reason}")
     if others[3:]:
         notices.warning(f"Also passed over: {some([Path(name).name for name, _ in others[3:]])}.")
-
-
-def _merged(parts: Sequence[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
-    files, frames = zip(*parts, strict=True)
-    tickers = pd.api.types.union_categoricals([bars["ticker"] for bars in frames], sort_categories=True)
-    bars = pd.concat([bars.drop(columns="ticker") for bars in frames])
-    dates = bars["date"].to_numpy()
-    order = np.lexsort((tickers.codes, dates))
-    bars, codes, dates = bars.take(order), tickers.codes[order], dates[order]
-    bars.insert(1, "ticker", pd.Index(list(tickers.categories)).take(codes).array)
-
-    repeats = np.flatnonzero((dates[1:] == dates[:-1]) & (codes[1:] == codes[:-1])) + 1
-    if len(repeats):
-        origins = np.repeat(np.array(files, dtype=object), [len(bars) for bars in frames])[order]
-        bars = _without_repeats(bars, repeats, origins)
-    return bars.reset_index(drop=True)
-
-
-def _without_repeats(bars: pd.DataFrame, repeats: np.ndarray, origins: np.ndarray) -> pd.DataFrame:
-    """`repeats` are the positions of bars with the date and ticker of the bar before."""
-    values = bars[[*PRICES, "volume"]].to_numpy()
-    agree = np.isclose(values[repeats], values[repeats - 1], rtol=1e-9, atol=0, equal_nan=True).all(axis=1)
-    if not agree.all():
-        at = repeats[agree.argmin()]
-        first, second = (f"{origins[row]}, line {bars.index[row]}" for row in (at - 1, at))
-        moment = str(bars["date"].iloc[at]).removesuffix(" 00:00:00")
-        raise StockboostError(
-            f"{bars['ticker'].iloc[at]} has conflicting rows for {moment}: {first} and {second}. Remove one."
-        )
-    file = origins[repeats[0]]
-    where = lines(np.sort(bars.index[repeats[origins[repeats] == file]]))
-    notices.info(f"{len(repeats):,} repeated row{'s' * (len(repeats) > 1)} counted once ({file}, {where}).")
-    return bars.take(np.delete(np.arange(len(bars)), repeats))

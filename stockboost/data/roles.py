@@ -61,15 +61,19 @@ def _by_content(layout: Layout) -> list[str]:
 
 def _settle_dates(found: dict[str, list[int]], layout: Layout) -> None:
     """A `time` column may hold whole dates, and yfinance leaves its dates under `Price` or no name."""
-    if "date" in found:
-        return
-    if "time" in found and layout.kinds[found["time"][0]] is not Kind.CLOCK:
-        found["date"] = found.pop("time")
-    elif Kind.DATE in layout.kinds:
+    if "time" in found and not _holds_clocks(layout, found["time"][0]):
+        found.setdefault("date", found.pop("time"))
+    if "date" not in found and Kind.DATE in layout.kinds:
         at = layout.kinds.index(Kind.DATE)
         for role in [role for role, columns in found.items() if columns == [at]]:
             del found[role]
         found["date"] = [at]
+
+
+def _holds_clocks(layout: Layout, at: int) -> bool:
+    return layout.kinds[at] is Kind.CLOCK or all(
+        len(shape) <= len("093000") for shape in layout.shapes_in(at)
+    )
 
 
 def _require_roles(file: str, found: dict[str, list[int]], names: list[str], headed: bool) -> None:
@@ -91,8 +95,10 @@ def _ticker_row(layout: Layout, header: Row | None, found: dict[str, list[int]])
         cells = layout.names_in(row)
         if row is header or not all(cells[at] for at in prices):
             continue
-        has_date_row = layout.above[-1].filled == 1 and role_of(layout.above[-1].cells[0]) == "date"
-        if len(found["open"]) > 1 or role_of(cells[0]) == "ticker" or has_date_row:  # else units
+        covers_volume = any(
+            cells[at] == cells[prices[0]] for at in found.get("volume", [])
+        )  # as no unit does
+        if len(found["open"]) > 1 or covers_volume or role_of(cells[0]) == "ticker":
             return row
     return None
 

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from stockboost.errors import StockboostError
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".prn", ".xlsx", ".zip", *_DECOMPRESSORS}
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 # RuntimeError is how zipfile reports a password, or a method of compression that it lacks.
 _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -69,7 +71,7 @@ def as_utf8(source: Source, encoding: str | None) -> Source:
         content = _decode(source, encoding).encode(errors="replace")
     if (nul := content.find(b"\0")) >= 0:
         raise _not_text(source, line=content.count(b"\n", 0, nul) + 1)
-    if b"\r" in content and content.count(b"\r") != content.count(b"\r\n"):
+    if b"\r" in content and _LONE_RETURN.search(content):
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return source if content == source.content else Source(source.name, content)
 

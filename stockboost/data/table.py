@@ -42,7 +42,7 @@ def read_table(path: Path, options: ReadOptions = DEFAULTS) -> pd.DataFrame:
         for at, (name, column) in enumerate(frame.items())
         if given[at] or column.count()  # a separator at the end of every line makes no column
     }
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame(columns, frame.index, copy=False)
 
 
 def _only_source(path: Path) -> Source:

@@ -13,13 +13,16 @@ LISTS = {
     "JPM KO MCD MMM MRK MSFT NKE NVDA PG SHW TRV UNH V VZ WMT",
 }
 
+#: In place of a ticker's number: a row that the caller did not ask for, and a row without a ticker.
+UNWANTED, NAMELESS = -1, -2
+
 _EXTENSIONS = re.compile(r"(\.(CSV|TSV|TXT|DAT|PRN|XLSX|GZ|BZ2|XZ|ZIP))+$")
 # What vendors put around the ticker in a file's name: HistoricalData_AAPL, aapl_us_d, EURUSD_H1_2020.
 _FILLER = re.compile(
     r"(?<![^-_ ])(HISTORICAL|HISTORY|DATA|PRICES?|QUOTES?|STOCK|INDEX|DOWNLOAD|DAILY|WEEKLY|MONTHLY"
     r"|ADJUSTED|DAT_ASCII|DAT_MT|XNAS|XNYS)+(?![^-_ ])"
-    r"|(?<=[-_ ])(US|\d+|[MHDW]\d+|\(\d+\))(?![^-_ ])"
-    r"|(?<=_US_)[DWM]$"
+    r"|(?<=[-_ ])(US|TO|\d+|[MHDW]\d+|\(\d+\))(?![^-_ ])"
+    r"|(?:(?<=_US_)|(?<=\d_))[DWM]$"
 )
 
 
@@ -35,17 +38,24 @@ def resolve_tickers(text: str) -> tuple[str, ...]:
 
 
 class Selection:
-    """The tickers that a caller wants (None for all), and those that the files turned out to hold."""
+    """The tickers that a caller wants (None for all), numbered as the files bring them up."""
 
     def __init__(self, wanted: Sequence[str] | None) -> None:
         self._wanted = None if wanted is None else {_key(ticker): ticker for ticker in wanted}
+        self._numbers: dict[str, int] = {}
+        self.names: list[str] = []  #: by number, in the caller's spelling
         self.seen: set[str] = set()
 
-    def admit(self, written: str) -> str | None:
-        """The name to file a ticker's bars under, or None if they are not wanted."""
+    def number(self, written: str) -> int:
         ticker = written.strip().upper()
         self.seen.add(ticker)
-        return ticker if self._wanted is None else self._wanted.get(_key(ticker))
+        name = ticker if self._wanted is None else self._wanted.get(_key(ticker))
+        if name is None:
+            return UNWANTED
+        if name not in self._numbers:
+            self._numbers[name] = len(self.names)
+            self.names.append(name)
+        return self._numbers[name]
 
 
 def _key(ticker: str) -> str:

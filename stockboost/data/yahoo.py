@@ -32,7 +32,7 @@ def history_path(folder: Path, symbol: str) -> Path:
 
 def download_day(path: Path, tickers: Sequence[str], day: date | None) -> date:
     """Write one day, or else the last finished one, in the assignment's format. Returns the day."""
-    last = day or date.today()
+    last = day or date.today() + timedelta(days=1)  # the exchange may be a day ahead
     bars = pd.concat(_fetch_all(tickers, last - timedelta(days=10), last).values())
     latest = bars["Date"].max()
     if day and latest != day:
