@@ -1,7 +1,6 @@
 """Each kind of fitted learner as JSON values, and back."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import fields
 from typing import Any, cast
 
 import numpy as np
@@ -17,6 +16,9 @@ from stockboost.learners.stump import Stump
 from stockboost.learners.tree import Tree
 from stockboost.learners.weak import Member
 from stockboost.modelfile.fields import LARGEST, Field
+
+_AXES, _SCORER = ["mean", "components", "variances"], ["coefficients", "intercepts", "threshold"]
+_LINEAR_KEYS = {"pca": _AXES, "logistic": _SCORER, "lda": _AXES + _SCORER}
 
 
 class Names:
@@ -66,7 +68,7 @@ def _write(fitted: Fitted, names: Names) -> dict[str, Any]:
             ]
             return {"base": kind_of(fitted.members[0]), "stopped": fitted.stopped, "members": members}
         case _:
-            return {field.name: getattr(fitted, field.name) for field in fields(fitted)}
+            return {key: getattr(fitted, key) for key in _LINEAR_KEYS[kind_of(fitted)]}
 
 
 def _finite(threshold: Any) -> Any:

@@ -1,0 +1,29 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.tables import KINDS
+
+FOLDER = Path(__file__).parents[1] / "modelfile" / "version_1"
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_every_kind_is_shown_in_every_format(cli, name):
+    text, csv, data = (
+        cli("show", FOLDER / f"{name}.json", "--format", kind).stdout for kind in ("table", "csv", "json")
+    )
+    assert "sugar" in text
+    assert max(map(len, text.splitlines())) <= 100
+    assert len(csv.splitlines()) > 1
+    assert json.loads(data)["learner"] == KINDS[name][1].kind
+
+
+def test_one_tree_of_a_forest_to_a_depth(cli):
+    arguments = ["show", FOLDER / "forest.json", "--depth", 1, "--format", "json", "--tree"]
+    assert len(json.loads(cli(*arguments, 5).stdout)["rules"]) == 2
+    assert "this model has 5 trees" in cli(*arguments, 6, fails=True).stderr
+
+
+def test_the_assignments_model_comes_with_its_baskets(cli):
+    assert "The baskets" in cli("show", Path(__file__).parents[2] / "models" / "best.json").stdout

@@ -1,0 +1,43 @@
+import pandas as pd
+import pytest
+
+from stockboost.evaluation.record import recorded_claim
+from stockboost.evaluation.training import train
+from stockboost.learners.dataset import Roles
+from stockboost.learners.pipeline import Recipe
+from tests.tables import FEATURES, orchard
+
+FOREST = Recipe.parse("forest", {"n_estimators": "20"})
+LARGE = orchard(9000)
+
+
+def claim(frame, recipe):
+    return recorded_claim(train(recipe.dataset(frame, "ripe", Roles(use=FEATURES)), recipe))
+
+
+def test_a_small_table_is_cross_validated():
+    score, rows, unseen = claim(orchard(), Recipe("tree"))
+    assert (rows, unseen) == ("120 unseen rows (5 stratified folds)", True)
+    assert score.baseline < score.low < score.value < 0.95
+
+
+def test_a_large_forest_is_scored_out_of_bag():
+    score, rows, unseen = claim(LARGE, FOREST)
+    model = train(FOREST.dataset(LARGE, "ripe", Roles(use=FEATURES)), FOREST)
+    later = orchard(9000, seed=1)
+    assert unseen and "never saw it" in rows
+    assert score.value == pytest.approx((model.predict(later) == later.ripe).mean(), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("frame", "recipe"),
+    [
+        (LARGE, Recipe("tree")),
+        (LARGE.assign(date=pd.date_range("2000-01-01", periods=9000)), FOREST),
+        (LARGE, Recipe("forest", FOREST.settings, reduce="lda")),
+        (orchard(4, seed=2), Recipe("tree")),
+    ],
+)
+def test_any_other_score_is_marked_as_one_on_training_rows(frame, recipe):
+    _, rows, unseen = claim(frame, recipe)
+    assert not unseen and "training rows" in rows

@@ -1,0 +1,117 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from stockboost.errors import StockboostError
+from stockboost.learners.dataset import Roles, make_dataset
+
+ROWS = 60
+RANDOM = np.random.default_rng(0)
+TABLE = pd.DataFrame({"x": RANDOM.normal(size=ROWS), "y": np.resize(["a", "b"], ROWS)})
+
+
+def features(frame, **roles):
+    return list(make_dataset(frame, "y", Roles(**roles)).frame.columns)
+
+
+def classes(values, **roles):
+    return make_dataset(TABLE.assign(y=np.resize(values, ROWS)), "y", Roles(**roles)).classes
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("n", np.arange(ROWS)),
+        ("n", RANDOM.permutation(ROWS) + 1000),
+        ("n", np.delete(np.arange(ROWS + 5), [3, 9, 20, 21, 40])),
+        ("PassengerId", RANDOM.integers(0, 10**6, ROWS)),
+        ("customer_id", RANDOM.integers(0, 80, ROWS) * 7),
+        ("userid", RANDOM.integers(0, 10**6, ROWS)),
+        ("Order No.", RANDOM.integers(0, 10**6, ROWS)),
+        ("column_1", RANDOM.integers(0, 10**6, ROWS)),
+        ("who", [f"person {number}" for number in range(ROWS)]),
+        ("born", pd.date_range("2000-01-01", periods=ROWS)),
+        ("return_next_5", RANDOM.normal(size=ROWS)),
+        ("notes", np.nan),
+    ],
+)
+def test_what_does_not_describe_a_row_is_left_out_and_told(name, values, caplog):
+    caplog.set_level("INFO", "stockboost")
+    assert features(TABLE.assign(**{name: values})) == ["x"]
+    assert f"Not used as features: {name} (" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("income", np.sort(RANDOM.choice(10**6, ROWS, replace=False))),
+        ("acid", RANDOM.random(ROWS)),
+        ("store_id", np.resize([1, 2, 3], ROWS)),
+        ("town", np.resize(list("abcdefghij"), ROWS)),
+    ],
+)
+def test_measurements_and_categories_are_kept(name, values):
+    assert features(TABLE.assign(**{name: values})) == ["x", name]
+
+
+def test_a_lone_column_that_counts_up_is_the_measurement():
+    assert features(TABLE.assign(x=np.arange(ROWS))) == ["x"]
+
+
+def test_use_and_drop_override():
+    frame = TABLE.assign(id=np.arange(ROWS), z=1.5)
+    assert features(frame, use=("ID", "z")) == ["id", "z"]
+    assert features(frame, drop=("x",)) == ["z"]
+    with pytest.raises(StockboostError, match="No column is left"):
+        features(frame, drop=("x", "z"))
+
+
+@pytest.mark.parametrize("name", ["date", "close_next_3"])
+def test_not_even_use_lets_the_date_or_the_future_in(name):
+    frame = TABLE.assign(date=pd.date_range("2020-01-01", periods=ROWS), close_next_3=1.0)
+    with pytest.raises(StockboostError, match=f"'{name}' cannot be a feature"):
+        features(frame, use=("x", name))
+
+
+def test_a_file_written_newest_first_gives_the_same_rows():
+    frame = TABLE.assign(date=pd.date_range("2020-01-01", periods=ROWS // 3).repeat(3))
+    turned = make_dataset(frame.iloc[::-1], "y", Roles())
+    pd.testing.assert_frame_equal(turned.frame, frame[["x"]])
+    assert turned.summary() == {
+        "rows": ROWS,
+        "date_column": "date",
+        "first": "2020-01-01",
+        "last": "2020-01-20",
+    }
+
+
+def test_dropping_the_date_does_not_lose_the_time_order():
+    frame = TABLE.assign(date=pd.date_range("2020-01-01", periods=ROWS))
+    assert make_dataset(frame, "y", Roles(drop=("date",))).dates is not None
+
+
+def test_dates_that_cannot_be_read_are_not_shuffled_in_silence():
+    frame = TABLE.assign(Date=[f"week {number}" for number in range(ROWS)])
+    with pytest.raises(StockboostError, match="--drop Date"):
+        features(frame)
+    assert features(frame, drop=("date",)) == ["x"]
+
+
+def test_classes_or_a_quantity():
+    assert classes([3, 1, 2]) == (1, 2, 3)
+    assert classes([3, 1, 2], task="regress") == ()
+    assert classes([0.1, 0.2, 0.3]) == ()
+    assert classes([0.1, 0.2, 0.3], task="classify") == (0.1, 0.2, 0.3)
+    assert classes(np.arange(25)) == ()
+
+
+def test_rows_with_no_answer_are_left_out_and_whole_labels_stay_whole():
+    dataset = make_dataset(TABLE.assign(y=np.resize([0, 1, np.nan], ROWS)), "y", Roles())
+    assert (len(dataset), repr(dataset.classes)) == (40, "(0, 1)")
+
+
+def test_the_positive_class_comes_last():
+    assert classes(["fraud", "honest"], positive="Fraud") == ("honest", "fraud")
+    assert classes([0, 1], positive="0") == (1, 0)
+    with pytest.raises(StockboostError, match="holds: fraud, honest"):
+        classes(["fraud", "honest"], positive="spam")
