@@ -40,7 +40,7 @@ def curves_chart(panels: Mapping[str, Mapping[str, Curve]], note: str = "") -> C
             for label, curve in curves.items():
                 axes.plot(*curve, label=label, marker="o" if len(curve.sizes) < 12 else "", markersize=4)
             longest = max(curve.sizes[-1] for curve in curves.values())
-            ticks = [size for size in (1, 3, 10, 30, 100, 300, 1000) if size <= longest]
+            ticks = [*(size for size in (1, 3, 10, 30, 100, 300, 1000) if 2.5 * size <= longest), longest]
             axes.set(title=title, xscale="log", xlabel="stumps")
             axes.set_xticks(ticks, map(str, ticks))
             axes.minorticks_off()

@@ -58,7 +58,7 @@ def training_report(ensemble: Ensemble, training: Training, source: Source, days
         influence_chart(ensemble),
         confusion_chart(DIRECTIONS, confusion),
         Table(
-            "Answers against what happened",
+            "Confusion matrix, in days",
             ["index went", *(f"answered {direction}" for direction in DIRECTIONS)],
             [(direction, *counts) for direction, counts in zip(DIRECTIONS, confusion, strict=True)],
         ),
