@@ -16,7 +16,7 @@ from stockboost.errors import StockboostError, notices
 
 #: A column with a larger share of words than this is text, like the Titanic's ticket numbers.
 _STRAY_SHARE = 0.1
-#: With so few different numbers, a word among them is one more category: 1, 2, 3, more.
+#: With so few different whole numbers, a word among them is one more category: 1, 2, 3, more.
 _FEW_NUMBERS = 10
 
 
@@ -35,8 +35,10 @@ def typed(file: str, cells: pd.Series, decimal: str | None, options: ReadOptions
         strays = unread(cells, np.isnan(numbers))
         if strays.empty:
             return _numbers(file, cells, numbers)
-        if len(strays) <= _STRAY_SHARE * cells.count() and len(np.unique(numbers)) > _FEW_NUMBERS:
-            raise _stray_error(file, strays, "a number")
+        if len(strays) <= max(1, _STRAY_SHARE * cells.count()):
+            if _are_measurements(numbers[~np.isnan(numbers)]):
+                raise _stray_error(file, strays, "a number")
+            notices.info(f"{_place(file, strays)} is no number, so the column is read as text.")
     return _text(file, cells, codes, spellings)
 
 
@@ -74,11 +76,19 @@ def _are_whole(values: np.ndarray) -> bool:
     return bool(np.all((values == np.trunc(values)) & (np.abs(values) < 2**53)))
 
 
+def _are_measurements(numbers: np.ndarray) -> bool:
+    return not _are_whole(numbers) or len(np.unique(numbers)) > _FEW_NUMBERS
+
+
+def _place(file: str, strays: pd.Series) -> str:
+    return f"{file}, line {strays.index[0]}: {quoted(strays.iloc[0])} in column {quoted(strays.name)}"
+
+
 def _stray_error(file: str, strays: pd.Series, expected: str) -> StockboostError:
     others = f" (nor are {len(strays) - 1:,} more)" if len(strays) > 1 else ""
     return StockboostError(
-        f"{file}, line {strays.index[0]}: {quoted(strays.iloc[0])} in column {quoted(strays.name)} is not "
-        f"{expected}{others}. Correct or empty the cell, or pass --text {quoted(strays.name)}."
+        f"{_place(file, strays)} is not {expected}{others}. "
+        f"Correct or empty the cell, or pass --text {quoted(strays.name)}."
     )
 
 

@@ -1,6 +1,7 @@
 """Dates as written, never moved to another zone. pandas parses them; this module settles day and month."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -97,6 +98,11 @@ def _is_day_first(name: str, cells: pd.Series, days: np.ndarray, told: bool | No
             f"{name}, {place(day_first)} has the day first, but {place(month_first)} has the month first. "
             "Write all dates one way, best as 2024-01-31."
         )
+    if day_first and told is None and _counts_up_at_the_end(list(pairs)):
+        raise StockboostError(
+            f"{name}, {place(day_first)} may have the year first. "
+            "Write years with four digits, or if the day is first, pass --day-first."
+        )
     if day_first or month_first:
         return bool(day_first)
     if doubtful and told is None:
@@ -105,6 +111,12 @@ def _is_day_first(name: str, cells: pd.Series, days: np.ndarray, told: bool | No
             "Say which with --day-first or --month-first."
         )
     return bool(told)
+
+
+def _counts_up_at_the_end(days: list[str]) -> bool:
+    """As 24-01-15, 24-01-16 do: those are hardly the 24th of January in two years."""
+    steps = [earlier[:-2] == later[:-2] and not earlier[-3].isdigit() for earlier, later in pairwise(days)]
+    return 2 * sum(steps) > len(steps)
 
 
 def _from_days(days: np.ndarray, day_first: bool) -> np.ndarray:

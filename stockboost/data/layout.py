@@ -61,6 +61,11 @@ class Layout:
         return len(self.kinds)
 
     @property
+    def widest(self) -> int:
+        """The width with any separators that trail the rows."""
+        return max(self.width, *(len(row.cells) for row in self.sample))
+
+    @property
     def names(self) -> list[str]:
         return self.names_in(self.header) if self.header else [""] * self.width
 
@@ -77,9 +82,9 @@ def find_layout(source: Source, options: ReadOptions) -> Layout:
     head = _head(source)
     separator = options.separator or _separator(head)
     rows = _rows(source.name, head, separator)
-    later = rows[len(rows) // 2 :]  # past any titles
+    later = rows[len(rows) * 2 // 3 :]  # past the heading
     width = Counter(len(row.cells) for row in later).most_common(1)[0][0]
-    kinds = _column_kinds(later, width)
+    kinds = _column_kinds([row for row in later if 2 * row.filled > width] or later, width, majority=0.85)
     header = _header(rows, kinds)
     below = rows[rows.index(header) + 1 :] if header else rows
     first = next((row for row in below if not _is_caption(row, kinds)), None)
@@ -89,7 +94,9 @@ def find_layout(source: Source, options: ReadOptions) -> Layout:
     sample = rows[start:]
     width = len(header.cells) if header else width
     decimal = decimal_mark({shape for row in sample for shape in row.shapes}) or options.decimal
-    return Layout(separator, decimal, rows[:start], header, sample, _column_kinds(sample, width))
+    return Layout(
+        separator, decimal, rows[:start], header, sample, _column_kinds(sample, width, majority=0.5)
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -161,17 +168,19 @@ def _rows(name: str, head: str, separator: str) -> list[Row]:
     return rows
 
 
-def _column_kinds(rows: list[Row], width: int) -> list[Kind]:
-    columns = zip_longest(
-        *(map(kind_of, row.shapes) for row in rows), [Kind.EMPTY] * width, fillvalue=Kind.EMPTY
-    )
-    return [_commonest(kinds) for kinds in islice(columns, width)]
+def _column_kinds(rows: list[Row], width: int, majority: float) -> list[Kind]:
+    """A column holds words, unless the `majority` of its filled cells are of one other kind."""
+    kinds = (map(kind_of, row.shapes) for row in rows)
+    columns = zip_longest(*kinds, [Kind.EMPTY] * width, fillvalue=Kind.EMPTY)
+    return [_prevailing(column, majority) for column in islice(columns, width)]
 
 
-def _commonest(kinds: tuple[Kind, ...]) -> Kind:
-    """Of a column's cells that are not empty. In a tie a word loses, as it may be the header."""
-    kind = max((Kind.NUMBER, Kind.DATE, Kind.CLOCK, Kind.WORD), key=kinds.count)
-    return kind if kind in kinds else Kind.EMPTY
+def _prevailing(kinds: tuple[Kind, ...], majority: float) -> Kind:
+    filled = len(kinds) - kinds.count(Kind.EMPTY)
+    if not filled:
+        return Kind.EMPTY
+    commonest = max(Kind.NUMBER, Kind.DATE, Kind.CLOCK, key=kinds.count)
+    return commonest if kinds.count(commonest) >= majority * filled else Kind.WORD
 
 
 def _header(rows: list[Row], kinds: list[Kind]) -> Row | None:

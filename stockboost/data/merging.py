@@ -63,7 +63,8 @@ def _without_repeats(
                 f"differ in the {name}. Remove one; or if they are two instruments, "
                 "name the column that tells them apart with --columns ticker=NAME."
             )
-    for file in pd.unique(files[later]):
-        repeated = np.sort(bars["line"][later[files[later] == file]])
-        notices.info(f"{file}, {lines(repeated)}: the same as an earlier row, so counted once.")
+    file = files[later[0]]
+    in_file = np.sort(bars["line"][later[files[later] == file]])
+    elsewhere = f", as are {len(later) - len(in_file):,} rows of other files" * (len(later) > len(in_file))
+    notices.info(f"{file}, {lines(in_file)}: the same as an earlier row, so counted once{elsewhere}.")
     return np.delete(order, repeats)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from stockboost.errors import StockboostError
 
@@ -40,6 +41,7 @@ _NAMES = {
 PRICES = ("open", "high", "low", "close")
 
 
+@lru_cache(maxsize=1024)  # a folder's files repeat their names
 def _key(name: str) -> str:
     bare = re.sub(r"(?<=\S) ?[(\[][^()\[\]]*[)\]]$|^\d\. ", "", name[:100])  # Close (USD); 4. close
     letters = unicodedata.normalize("NFKD", bare.casefold())

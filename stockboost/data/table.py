@@ -81,9 +81,16 @@ def _tell_of_heading(file: str, layout: Layout, names: list[str]) -> None:
 
 
 def _without_total(file: str, frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty:
+        raise StockboostError(f"{file} has no rows of data. Download or save it again.")
     first_column = frame[0]
     last = first_column.iloc[-1]
-    if isinstance(last, str) and _TOTAL.fullmatch(last.strip()) and (first_column == last).sum() == 1:
+    if (
+        len(frame) > 1
+        and isinstance(last, str)
+        and _TOTAL.fullmatch(last.strip())
+        and (first_column == last).sum() == 1
+    ):
         notices.info(f"{file}, line {frame.index[-1]}: left out as a row of totals.")
         return frame.iloc[:-1]
     return frame

@@ -48,6 +48,8 @@ class Selection:
 
     def number(self, written: str) -> int:
         ticker = written.strip().upper()
+        if not ticker:
+            return NAMELESS
         self.seen.add(ticker)
         name = ticker if self._wanted is None else self._wanted.get(_key(ticker))
         if name is None:

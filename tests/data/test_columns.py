@@ -30,8 +30,14 @@ def test_a_stray_among_measurements_is_an_error_with_a_way_out(column, stray):
     assert column(*MEASURES, stray, text=["X"]) == [*MEASURES, stray]
 
 
-def test_a_word_among_a_few_numbers_is_a_category(column):
+def test_a_word_among_a_few_numbers_is_a_category(column, caplog):
     assert set(column(*["1", "2"] * 50, "more")) == {"1", "2", "more"}
+    assert "line 102: 'more' in column 'x' is no number, so the column is read as text" in caplog.text
+
+
+def test_one_stray_is_an_error_in_a_short_column_too(column):
+    with pytest.raises(StockboostError, match=r"line 3: '2\.5 cm'"):
+        column("1.5", "2.5 cm", "3")
 
 
 def test_labels_stay_the_users_own(column):

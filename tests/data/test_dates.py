@@ -54,6 +54,13 @@ def test_dates_that_read_both_ways_name_the_option():
     assert dates("05/05/2024") == ["2024-05-05"]
 
 
+def test_a_short_year_in_front_is_not_taken_for_the_day():
+    with pytest.raises(StockboostError, match="'24-01-15' may have the year first"):
+        dates("24-01-15", "24-01-16", "24-01-17")
+    assert dates("31.12.19", "31.12.20", day_first=True) == ["2019-12-31", "2020-12-31"]
+    assert dates("31.12.2019", "31.12.2020") == ["2019-12-31", "2020-12-31"]
+
+
 def test_dates_in_both_orders_are_refused():
     with pytest.raises(StockboostError, match=r"line 2: '13/01/2024' has the day first.*line 3"):
         dates("13/01/2024", "01/14/2024", day_first=True)

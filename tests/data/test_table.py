@@ -71,6 +71,11 @@ def test_line_numbers_count_empty_lines_and_cells_of_several_lines(write, caplog
     ("text", "expected"),
     [
         ("x\n1\n2\n", {"x": [1, 2]}),
+        ("x\nTotal\n", {"x": ["Total"]}),
+        (
+            "car,doors\na,more\nb,2\nc,4\nd,more\ne,2\n",
+            {"car": [*"abcde"], "doors": ["more", "2", "4", "more", "2"]},
+        ),
         ("sky,play\nsun,yes\nrain,no\n", {"sky": ["sun", "rain"], "play": ["yes", "no"]}),
         ("5.1,a\n4.9,b\n", {"column_1": [5.1, 4.9], "column_2": ["a", "b"]}),
         ("0,1,2\n5,3,4\n", {"0": [5], "1": [3], "2": [4]}),
@@ -113,10 +118,11 @@ def test_the_decimal_mark_holds_for_the_whole_file(write):
         (LONG + "1,200,5\n", "line 102: more cells"),
         ("x,y\n1,2\n1,200,5\n3,4\n5,6\n", "line 3: more cells"),
         (LONG + "7\n8,9\n", "line 102: fewer cells"),
+        ("x\n-\nNA\n", "no rows of data"),
         (LONG + "7", "line 102: the file ends in the middle of a row"),
         (LONG + '"7,8\n9,9\n', "line 102: a quotation mark is never closed"),
     ],
-    ids=["long", "long and early", "short", "cut", "open quote"],
+    ids=["long", "long and early", "short", "only gaps", "cut", "open quote"],
 )
 def test_ragged_rows_are_named(write, text, message):
     with pytest.raises(StockboostError, match=message):
