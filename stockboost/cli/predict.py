@@ -46,6 +46,13 @@ def predict(
 
     refuse_overwriting([table, model_path], [output])
     model = load_model(model_path)
-    with naming_file(table):
-        predictions = prediction_table(model, read_for(model, table, reading, keep), keep)
+    if "indicators" in model.derived:
+        from stockboost.trading.saving import latest_signal
+
+        if keep:
+            raise click.UsageError("--keep applies to tables. This model gives one signal from price bars.")
+        predictions = latest_signal(model, model_path, table, reading)
+    else:
+        with naming_file(table):
+            predictions = prediction_table(model, read_for(model, table, reading, keep), keep)
     emit_frame(predictions, output)
