@@ -44,8 +44,8 @@ def fit(
 ) -> None:
     """Train a model on any table.
 
-    Text is encoded, gaps are handled, and identifiers and dates are left out. A small table is also
-    cross-validated, so that the score printed is one on unseen rows.
+    Text is encoded, gaps are handled, and identifiers and dates are left out. The score printed is
+    one on unseen rows, unless the table is too large or too small for that.
 
     \b
     Example:

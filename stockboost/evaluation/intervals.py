@@ -20,9 +20,9 @@ def wilson_interval(share: float, rows: float) -> tuple[float, float]:
 def r_squared_interval(actual: Floats, predicted: Floats, rows: float) -> tuple[float, float]:
     """The 95% interval of R², by the delta method on log(1 - R²), which keeps it below 1."""
     errors, spreads = (actual - predicted) ** 2, (actual - actual.mean()) ** 2
-    if actual.min() == actual.max():
+    if not (np.ptp(actual) and spreads.mean()):
         return math.nan, math.nan
-    if not errors.any():
+    if not errors.mean():
         return 1.0, 1.0
     unexplained = float(errors.mean() / spreads.mean())
     influence = errors / errors.mean() - spreads / spreads.mean()

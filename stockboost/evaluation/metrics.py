@@ -87,7 +87,7 @@ def root_mean_squared_error(actual: Floats, predicted: Floats) -> float:
 
 def r_squared(actual: Floats, predicted: Floats) -> float:
     """The share of the variance explained: 1 is perfect, 0 is no better than answering the mean."""
-    if actual.min() == actual.max():
+    if not (np.ptp(actual) and np.var(actual)):
         return math.nan
     return float(1 - np.mean((actual - predicted) ** 2) / np.var(actual))
 

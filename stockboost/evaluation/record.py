@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from stockboost.evaluation.scores import Score
+from stockboost.evaluation.scores import PREVIOUS, Score
 from stockboost.learners.pipeline import Model
 from stockboost.modelfile import fingerprint
 from stockboost.modelfile.fields import Damage, Field
@@ -44,7 +44,7 @@ def recorded_claim(model: Model) -> Claim | None:
             low,
             high,
             field["baseline"].number(),
-            answer.choice(model.classes) if field["metric"].value == "accuracy" else answer.number(),
+            answer.value if answer.value in (*model.classes, PREVIOUS) else answer.number(),
             field["rows"].whole(),
         )
         return Claim(score, field["on"].text(), field["unseen"].choice([True, False]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from stockboost.evaluation import metrics
 from stockboost.evaluation.intervals import r_squared_interval, wilson_interval
 from stockboost.learners.cells import Label, positions_in
 
+PREVIOUS = "the previous value"
+
 
 @dataclass(frozen=True)
 class Predictions:
@@ -21,15 +23,19 @@ class Predictions:
     actual: np.ndarray
     predicted: np.ndarray
     probabilities: Floats | None
+    #: Of a dated quantity, the value before each row's.
+    previous: Floats | None = None
 
     @property
     def confusion(self) -> Ints:
         return metrics.confusion_matrix(self.actual, self.predicted, len(self.classes))
 
     def trivial(self) -> Predictions:
-        """The best that ignoring the features can do: the commonest class, or the mean."""
+        """The best answers that ignore the features: the commonest class, the mean or the previous value."""
         rows = len(self.actual)
         if not self.classes:
+            if self.previous is not None and metrics.r_squared(self.actual, self.previous) > 0:
+                return replace(self, predicted=self.previous)
             return replace(self, predicted=np.full(rows, self.actual.mean()))
         shares = np.bincount(self.actual, minlength=len(self.classes)) / rows
         probabilities = np.broadcast_to(shares, (rows, len(shares)))
@@ -54,13 +60,11 @@ class Predictions:
 
     @classmethod
     def pooled(cls, parts: Sequence[Predictions]) -> Predictions:
-        probabilities = [part.probabilities for part in parts if part.probabilities is not None]
-        return cls(
-            parts[0].classes,
-            np.concatenate([part.actual for part in parts]),
-            np.concatenate([part.predicted for part in parts]),
-            np.concatenate(probabilities) if probabilities else None,
-        )
+        def joined(name: str) -> Any:
+            arrays = [getattr(part, name) for part in parts]
+            return None if any(array is None for array in arrays) else np.concatenate(arrays)
+
+        return cls(parts[0].classes, *map(joined, ("actual", "predicted", "probabilities", "previous")))
 
 
 class Score(NamedTuple):
@@ -68,8 +72,9 @@ class Score(NamedTuple):
     value: float
     low: float
     high: float
-    #: Of the best answer that ignores the features: the commonest class of these rows, or their mean.
+    #: Of the best answer that ignores the features.
     baseline: float
+    #: The commonest class of these rows; or their mean, or PREVIOUS.
     baseline_answer: Label
     rows: int
 
@@ -79,6 +84,9 @@ def score_of(predictions: Predictions, independent_rows: float | None = None) ->
     trials = independent_rows or len(actual)
     if not predictions.classes:
         r2, interval = metrics.r_squared(actual, predicted), r_squared_interval(actual, predicted, trials)
+        trivial = predictions.trivial().predicted
+        if trivial is predictions.previous:
+            return Score("r2", r2, *interval, metrics.r_squared(actual, trivial), PREVIOUS, len(actual))
         return Score("r2", r2, *interval, 0.0, float(actual.mean()), len(actual))
     accuracy, (commonest, share) = metrics.accuracy(actual, predicted), metrics.majority(actual)
     interval = wilson_interval(accuracy, trials)

@@ -1,6 +1,6 @@
 """Scoring a recipe on rows that each of its models never saw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -64,4 +64,5 @@ def fit_fold(dataset: Dataset, recipe: Recipe, fold: Fold, seed: int, jobs: int 
 
 def predictions_for(dataset: Dataset, model: Model) -> Predictions:
     answers = model.answers(model.inputs(dataset.frame))
-    return Predictions.renumbered(dataset.classes, dataset.target, model.classes, answers)
+    predictions = Predictions.renumbered(dataset.classes, dataset.target, model.classes, answers)
+    return replace(predictions, previous=dataset.previous_values())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from stockboost.data.messages import quoted, some
 from stockboost.data.names import role_of
@@ -75,10 +75,10 @@ def _bar(name: str, kind: str, date: str | None) -> str | None:
 
 def _informative(frame: pd.DataFrame, candidates: list[str], barred: dict[str, str]) -> list[str]:
     allowed = [name for name in candidates if name not in barred]
-    useless = {
-        name: why
-        for name in allowed
-        if (why := _uselessness(frame[name], _is_named_as_identifier(name, frame)))
+    counts, dtypes = frame.count().to_dict(), frame.dtypes.to_dict()
+    useless = {name: "empty" for name in allowed if not counts[name]}
+    useless |= {name: _IDENTIFIES for name in allowed if counts[name] and _identifies(frame, name, dtypes[name])}
+    if (why := _uselessness(frame[name], _is_named_as_identifier(name, frame)))
     }
     if (
         len(allowed) == 1
@@ -101,19 +101,21 @@ def _is_named_as_identifier(name: str, frame: pd.DataFrame) -> bool:
     return bool(_IDENTIFIER_NAME.search(name)) or (name == "column_1" and "column_2" not in frame.columns)
 
 
-def _uselessness(column: pd.Series, named_so: bool) -> str | None:
-    present = column.dropna() if column.hasnans else column
-    if present.empty:
-        return "empty"
-    if named_so or (is_text(column.dtype) and len(present) >= _ROWS_TO_JUDGE):
-        whole = is_text(column.dtype) or bool((present % 1 == 0).all())
-        return _IDENTIFIES if whole and present.nunique() > len(present) / 2 else None
-    return _IDENTIFIES if _is_serial(column) else None
+def _identifies(frame: pd.DataFrame, name: str, dtype: Any) -> bool:
+    named_so = _is_named_as_identifier(name, frame)
+    if dtype.kind == "f" and not named_so:
+        return False
+    present = frame[name].dropna()
+    if is_text(dtype):
+        return (named_so or len(present) >= _ROWS_TO_JUDGE) and present.nunique() > len(present) / 2
+    if named_so:
+        return bool((present % 1 == 0).all()) and present.nunique() > len(present) / 2
+    return _is_serial(present)
 
 
 def _is_serial(column: pd.Series) -> bool:
     """Whole numbers that never repeat, and that run on like row numbers or go by a name such as `userid`."""
-    if column.dtype.kind not in "iu" or len(column) < _ROWS_TO_JUDGE or column.hasnans:
+    if column.dtype.kind not in "iu" or len(column) < _ROWS_TO_JUDGE:
         return False
     span = int(column.max()) - int(column.min()) + 1
     in_order = column.is_monotonic_increasing or column.is_monotonic_decreasing

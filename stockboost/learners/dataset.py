@@ -19,7 +19,7 @@ from stockboost.learners.cells import (
     is_text,
     positions_in,
 )
-from stockboost.learners.columns import date_column, feature_columns
+from stockboost.learners.columns import date_column, feature_columns, label_horizon
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,6 +70,13 @@ class Dataset:
             summary |= {"date_column": self.dates.name, "first": first, "last": last}
         return summary
 
+    def previous_values(self) -> Floats | None:
+        """For a quantity with one value a date, the latest that was known at each row."""
+        if self.classes or self.dates is None or not self.dates.is_unique:
+            return None
+        order, lag = self.dates.to_numpy().argsort(), max(label_horizon(self.target_name), 1)
+        return self.target[order][np.maximum(order.argsort() - lag, 0)]
+
     def without_absent_classes(self) -> Dataset:
         present = np.bincount(self.target, minlength=len(self.classes)) > 0 if self.classes else np.array([])
         if present.all():
@@ -90,7 +97,8 @@ def make_dataset(
     date = columns_named(frame, [roles.date])[0] if roles.date else date_column(frame, target, roles.drop)
     if date:
         frame = _oldest_first(frame, date)
-    features = frame[feature_columns(frame, target, date, roles.use, roles.drop)]
+    # Copying joins the columns into one block, which every fold then slices at once.
+    features = frame[feature_columns(frame, target, date, roles.use, roles.drop)].copy()
     # As categories, text is hashed once rather than in every fold.
     if texts := [name for name, dtype in features.dtypes.items() if is_text(dtype)]:
         features = features.astype(dict.fromkeys(texts, "category"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -150,7 +151,7 @@ class Model:
     def feature_names(self) -> tuple[str, ...]:
         return self.preprocessing.feature_names
 
-    @property
+    @cached_property
     def input_names(self) -> tuple[str, ...]:
         """What the learner sees: the features, or the projection's components."""
         return component_names(self.reducer) if self.reducer else self.feature_names

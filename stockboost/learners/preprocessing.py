@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,14 +33,14 @@ class Preprocessing:
     centres: Floats | None = None
     scales: Floats | None = None
 
-    @property
+    @cached_property
     def feature_names(self) -> tuple[str, ...]:
         """A number column keeps its name; a text column gives 0/1 features such as `Sex=male`."""
         return tuple(
             column if category is None else f"{column}={category}" for column, category in self.sources
         )
 
-    @property
+    @cached_property
     def sources(self) -> list[tuple[str, str | None]]:
         """Each feature's column, and the category that it marks, if any."""
         return [

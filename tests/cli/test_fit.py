@@ -33,9 +33,9 @@ def test_a_refit_gives_the_same_bytes(cli):
 
 
 def test_a_score_on_training_rows_says_so_and_names_evaluate(cli):
-    orchard(9000).to_csv("fruit.csv", index=False)
+    pd.DataFrame({"x": [1, 2], "ripe": ["no", "yes"]}).to_csv("fruit.csv", index=False)
     verdict = cli(*FIT, "--learner", "tree").stdout.splitlines()
-    assert verdict[0].endswith("on its own 9,000 training rows.")
+    assert verdict[0].endswith("on its own 2 training rows.")
     assert "stockboost evaluate" in verdict[2]
 
 

@@ -49,4 +49,5 @@ def test_regression_scores_match_scikit_learn():
 def test_a_score_with_no_meaning_is_nan():
     assert math.isnan(metrics.roc_auc(np.array([1, 1]), np.full((2, 2), 0.5)))
     assert math.isnan(metrics.r_squared(np.ones(3), np.zeros(3)))
+    assert math.isnan(metrics.r_squared(np.array([1e-300, 2e-300]), np.zeros(2)))
     assert math.isnan(metrics.adjusted_r_squared(0.9, rows=5, n_features=4))

@@ -35,9 +35,15 @@ def test_a_large_forest_is_scored_out_of_bag():
         (LARGE, Recipe("tree")),
         (LARGE.assign(date=pd.date_range("2000-01-01", periods=9000)), FOREST),
         (LARGE, Recipe("forest", FOREST.settings, reduce="lda")),
-        (orchard(4, seed=2), Recipe("tree")),
     ],
 )
-def test_any_other_score_is_marked_as_one_on_training_rows(frame, recipe):
+def test_a_holdout_serves_where_out_of_bag_rows_are_lacking_or_would_flatter(frame, recipe):
     _, rows, unseen = claim(frame, recipe)
-    assert not unseen and "training rows" in rows
+    assert unseen and rows.startswith("2,250 unseen rows") and "hold-out" in rows
+
+
+def test_a_table_too_small_to_split_is_scored_on_its_training_rows_and_marked_so():
+    assert claim(orchard(2).assign(ripe=["no", "yes"]), Recipe("tree"))[1:] == (
+        "its own 2 training rows",
+        False,
+    )

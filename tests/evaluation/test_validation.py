@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import r2_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -65,3 +66,13 @@ def test_a_class_that_a_fold_never_met_counts_as_a_miss_and_shifts_no_other():
         [0, 10, 0],
         [0, 0, 10],
     ]
+
+
+def test_a_price_is_held_against_its_previous_value_not_its_mean():
+    frame = random_walk()[["date", "mean_20", "mean_5"]]
+    evaluation, folds = validated(frame, "mean_5", Recipe("tree"))
+    tested = frame.index >= folds[0].test[0]
+    expected = r2_score(frame.mean_5[tested], frame.mean_5.shift()[tested])
+    assert evaluation.score.baseline_answer == "the previous value"
+    assert evaluation.score.baseline == pytest.approx(expected, abs=1e-4)
+    assert evaluation.score.high < evaluation.score.baseline

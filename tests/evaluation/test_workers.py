@@ -11,8 +11,8 @@ from tests.tables import orchard
 
 distributed = pytest.importorskip("distributed")
 
-TUNE = ["tune", "fruit.csv", "--target", "variety", "--learner", "adaboost", "--grid", "n_estimators=5,20", "--format", "json"]
-TUNE += ["--grid", "learning_rate=0.1,0.2,0.3,0.5,0.7,1"]
+TUNE = ["tune", "fruit.csv", "--target", "variety", "--learner", "adaboost", "--format", "json"]
+TUNE += ["--grid", "n_estimators=5,20", "--grid", "learning_rate=0.1,0.2,0.3,0.5,0.7,1"]
 
 
 def local_cluster(n_workers):

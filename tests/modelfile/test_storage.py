@@ -1,8 +1,10 @@
 import json
+import re
 import signal
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from stockboost.learners.adaboost import AdaBoost
 from stockboost.learners.pipeline import Model, Recipe, fit_model
 from stockboost.learners.stump import Stump
 from stockboost.modelfile import layout, load_model, model_to_json, save_model, storage
+from stockboost.modelfile.fields import Field
 from tests.tables import KINDS, fit_kind
 
 STUMPS = Model.over_columns(
@@ -42,7 +45,7 @@ def test_a_stump_is_one_readable_line(path):
 
 
 def test_loading_stumps_imports_nothing_heavy(path):
-    code = "import sys; from stockboost.modelfile import load_model; load_model(sys.argv[1]); print(*sys.modules)"
+    code = "import sys, stockboost.modelfile as files; files.load_model(sys.argv[1]); print(*sys.modules)"
     imported = set(python(code, path).stdout.split())
     assert "numpy" in imported
     assert not imported & {"numba", "matplotlib", "sklearn", "pandas", "joblib"}
@@ -182,3 +185,11 @@ def test_a_kill_during_a_save_leaves_the_previous_model_whole(path):
     result = python(RESAVE % "os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)", path)
     assert result.returncode == -signal.SIGKILL
     assert path.read_text() == model_to_json(STUMPS)
+
+
+def test_the_documented_examples_mean_what_the_page_says(path):
+    page = (Path(__file__).parents[2] / "docs" / "model-format.md").read_text()
+    model, packed = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
+    path.write_text(model)
+    assert load_model(path) == STUMPS
+    assert Field(json.loads(packed)).ints(5, 0, 9).tolist() == [1, 0, 3, 0, 0]

@@ -26,7 +26,9 @@ def score_sentences(score: Score, rows: str, caveat: str | None = None) -> list[
         return [f"R² has no meaning on {rows}: the target never changes there."]
     spec, classes = score_format(score), score.metric == "accuracy"
     interval = "" if math.isnan(score.low) else f" (95% interval {score.low:{spec}} to {score.high:{spec}})"
-    answer = score.baseline_answer if classes else f"the mean, {score.baseline_answer:.6g},"
+    answer = score.baseline_answer
+    if not classes and isinstance(answer, float):
+        answer = f"the mean, {answer:.6g},"
     baseline = f"Always answering {answer} scores {score.baseline:{spec}}"
     return [
         f"{'Accuracy' if classes else 'R²'} {score.value:{spec}}{interval} on {rows}.",
