@@ -77,8 +77,8 @@ def _informative(frame: pd.DataFrame, candidates: list[str], barred: dict[str, s
     allowed = [name for name in candidates if name not in barred]
     counts, dtypes = frame.count().to_dict(), frame.dtypes.to_dict()
     useless = {name: "empty" for name in allowed if not counts[name]}
-    useless |= {name: _IDENTIFIES for name in allowed if counts[name] and _identifies(frame, name, dtypes[name])}
-    if (why := _uselessness(frame[name], _is_named_as_identifier(name, frame)))
+    useless |= {
+        name: _IDENTIFIES for name in allowed if counts[name] and _identifies(frame, name, dtypes[name])
     }
     if (
         len(allowed) == 1
