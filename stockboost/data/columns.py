@@ -1,4 +1,4 @@
-"""What one column of a table holds: numbers, dates or text. A few strays never change the answer."""
+"""What one column of a table holds: numbers, dates or text."""
 
 import unicodedata
 
@@ -18,6 +18,7 @@ from stockboost.errors import StockboostError, notices
 _STRAY_SHARE = 0.1
 #: With so few different whole numbers, a word among them is one more category: 1, 2, 3, more.
 _FEW_NUMBERS = 10
+_SHORT_WORDS = ("up", "no")
 
 
 def typed(file: str, cells: pd.Series, decimal: str | None, options: ReadOptions) -> np.ndarray:
@@ -109,4 +110,5 @@ def _text(file: str, cells: pd.Series, codes: np.ndarray, spellings: np.ndarray)
 
 def _caseless(label: str) -> str:
     """In a code of one or two letters, case is often the meaning: grades a and A, genotypes Aa and AA."""
-    return label.casefold() if len(label) > 2 or label.casefold() in ("up", "no") else label
+    folded = label.casefold()
+    return folded if len(label) > 2 or folded in _SHORT_WORDS else label

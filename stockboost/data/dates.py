@@ -25,8 +25,7 @@ _STAMP = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _ISO = re.compile(r"\d{4}([-/.])(0\d|1[012])\1\d\d([T ]\d\d:\d\d(:\d\d)?(Z|[-+]\d\d:\d\d)?)?|\d{8} \d{6}")
-_EARLIEST, _LATEST = np.datetime64("1700-01-01"), np.datetime64("2200-01-01")
-_UNIT = "datetime64[us]"
+_EARLIEST, _LATEST = np.datetime64("1700-01-01", "us"), np.datetime64("2200-01-01", "us")
 
 # Dates that are counts: the range that each kind falls in, its unit and its zero.
 _COUNTS = [(10_000, 80_000, "D", "1899-12-30"), (1e8, 7e9, "s", "unix"), (1e11, 7e12, "ms", "unix")]
@@ -127,10 +126,17 @@ def _from_days(days: np.ndarray, day_first: bool) -> np.ndarray:
         for day in days
     ]
     dates = pd.DatetimeIndex(_plausible(pd.to_datetime(texts, format="mixed", errors="coerce")))
-    # A year of two digits is in the past: the parser would take 69 for 2069.
-    short_year = np.array([not re.search(r"\d{4}", day) for day in days], dtype=bool)
-    too_late = short_year & (dates.year > pd.Timestamp.now().year + 10)
-    return _plausible(dates.where(~too_late, dates - pd.DateOffset(years=100)) if too_late.any() else dates)
+    return _plausible(_with_centuries(dates, days))
+
+
+def _with_centuries(dates: pd.DatetimeIndex, days: np.ndarray) -> pd.DatetimeIndex:
+    """Correct the parser on years of two digits: it takes 69 for 2069, and 32/01/24 for a day of 2032."""
+    written = np.array([-1 if re.search(r"\d{4}|^$", day) else int(day[-2:]) for day in days])
+    if (written < 0).all():
+        return dates
+    dates = dates.where((written < 0) | (dates.year % 100 == written))
+    too_late = (written >= 0) & (dates.year > pd.Timestamp.now().year + 10)
+    return dates.where(~too_late, dates - pd.DateOffset(years=100))
 
 
 def _from_numbers(numbers: np.ndarray) -> np.ndarray:
@@ -145,8 +151,9 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
 
 
 def _plausible(dates: pd.DatetimeIndex) -> np.ndarray:
-    values = dates.to_numpy(_UNIT)
-    return np.where((values >= _EARLIEST) & (values < _LATEST), values, np.datetime64("NaT"))
+    values = dates.to_numpy("datetime64[us]")
+    plausible = (values >= _EARLIEST) & (values < _LATEST)
+    return values if plausible.all() else np.where(plausible, values, np.datetime64("NaT"))
 
 
 def _spread(dates: np.ndarray, codes: np.ndarray) -> np.ndarray:

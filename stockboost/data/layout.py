@@ -84,6 +84,7 @@ def find_layout(source: Source, options: ReadOptions) -> Layout:
     rows = _rows(source.name, head, separator)
     later = rows[len(rows) * 2 // 3 :]  # past the heading
     width = Counter(len(row.cells) for row in later).most_common(1)[0][0]
+    # Only a column that is nearly all numbers can show that a word in it belongs to the heading.
     kinds = _column_kinds([row for row in later if 2 * row.filled > width] or later, width, majority=0.85)
     header = _header(rows, kinds)
     below = rows[rows.index(header) + 1 :] if header else rows
@@ -94,9 +95,8 @@ def find_layout(source: Source, options: ReadOptions) -> Layout:
     sample = rows[start:]
     width = len(header.cells) if header else width
     decimal = decimal_mark({shape for row in sample for shape in row.shapes}) or options.decimal
-    return Layout(
-        separator, decimal, rows[:start], header, sample, _column_kinds(sample, width, majority=0.5)
-    )
+    kinds = _column_kinds(sample, width, majority=0.5)
+    return Layout(separator, decimal, rows[:start], header, sample, kinds)
 
 
 @lru_cache(maxsize=4096)
@@ -130,8 +130,7 @@ def _head(source: Source) -> str:
 
 def _separator(head: str) -> str:
     # The sniffer wants lines that agree, so it is shown the separators of the longer half: no titles.
-    lines = sorted(_ALL_BUT_SEPARATORS.sub("", head[: 2**16]).split("\n")[:30], key=len)
-    lines = [line for line in lines if line]
+    lines = sorted(filter(None, _ALL_BUT_SEPARATORS.sub("", head[: 2**16]).split("\n")[:30]), key=len)
     return _sniff("\n".join(lines[len(lines) // 2 :]))
 
 
@@ -191,7 +190,8 @@ def _header(rows: list[Row], kinds: list[Kind]) -> Row | None:
         fitting, unfitting = _fit(row, kinds)
         if fitting > unfitting and 2 * row.filled > len(kinds):
             break
-        if only_text or (unfitting > fitting and not (fitting and is_date(row.cells[0]))):
+        is_broken_bar = fitting and is_date(row.cells[0])
+        if only_text or (unfitting > fitting and not is_broken_bar):
             candidates.append(row)
     named = sum(kind is not Kind.EMPTY for kind in kinds)
     fullest = max(candidates, key=lambda row: row.filled, default=None)

@@ -49,13 +49,13 @@ def _by_content(layout: Layout) -> list[str]:
     if layout.width > 5 and layout.kinds[1] is Kind.EMPTY and "ticker" not in names:
         names[1] = "ticker"  # NA and NAN are tickers
     numbers = [at for at, kind in enumerate(layout.kinds) if kind is Kind.NUMBER]
-    expected = [*PRICES, "ticks", "volume", "spread"]  # MetaTrader's
+    expected = [*PRICES, "tickvol", "volume", "spread"]  # MetaTrader's
     if "date" not in names:
         expected.insert(0, "date")  # 20120131
-    if numbers[len(expected) :]:
-        expected = expected[:-2]  # after the first volume comes who knows what
+    if len(numbers) > len(expected):
+        expected = expected[:-2]  # not MetaTrader's, so only the first volume is known
     for at, name in zip(numbers, expected, strict=False):
-        names[at] = "tickvol" if name == "ticks" else name
+        names[at] = name
     return names
 
 
@@ -71,9 +71,8 @@ def _settle_dates(found: dict[str, list[int]], layout: Layout) -> None:
 
 
 def _holds_clocks(layout: Layout, at: int) -> bool:
-    return layout.kinds[at] is Kind.CLOCK or all(
-        len(shape) <= len("093000") for shape in layout.shapes_in(at)
-    )
+    longest = max(map(len, layout.shapes_in(at)), default=0)
+    return layout.kinds[at] is Kind.CLOCK or longest <= len("093000")
 
 
 def _require_roles(file: str, found: dict[str, list[int]], names: list[str], headed: bool) -> None:
@@ -95,9 +94,8 @@ def _ticker_row(layout: Layout, header: Row | None, found: dict[str, list[int]])
         cells = layout.names_in(row)
         if row is header or not all(cells[at] for at in prices):
             continue
-        covers_volume = any(
-            cells[at] == cells[prices[0]] for at in found.get("volume", [])
-        )  # as no unit does
+        # A row of units would not say the same of the volume as of the prices.
+        covers_volume = any(cells[at] == cells[prices[0]] for at in found.get("volume", []))
         if len(found["open"]) > 1 or covers_volume or role_of(cells[0]) == "ticker":
             return row
     return None

@@ -13,10 +13,10 @@ def count(content: bytes, character: str) -> int:
 
 def has_indented_cell(content: bytes, separator: str) -> bool:
     """Whether a space follows a separator or begins a line."""
-    if b" " not in content:
-        return False
-    before_spaces = (block[np.flatnonzero(block[1:] == ord(" "))] for block in _blocks(content))
-    return any(((before == ord(separator)) | (before == ord("\n"))).any() for before in before_spaces)
+    return b" " in content and any(
+        ((block[1:] == ord(" ")) & ((block[:-1] == ord(separator)) | (block[:-1] == ord("\n")))).any()
+        for block in _blocks(content)
+    )
 
 
 def _blocks(content: bytes) -> Iterator[np.ndarray]:

@@ -16,7 +16,7 @@ from typing import Any
 
 from stockboost.data import limits
 from stockboost.data.messages import NoTableError
-from stockboost.data.workbook import first_sheet_as_csv
+from stockboost.data.workbook import workbook_as_csv
 from stockboost.errors import StockboostError
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -66,7 +66,7 @@ def as_utf8(source: Source, encoding: str | None) -> Source:
     """The same file as UTF-8 text whose lines end in a line feed."""
     content = source.content
     if source.name.lower().endswith(".xlsx"):
-        content = first_sheet_as_csv(source.name, content, _allowance(len(content)))
+        content = workbook_as_csv(source.name, content, _allowance(len(content)))
     elif encoding or not content.isascii() or b"\0" in content[:4]:
         content = _decode(source, encoding).encode(errors="replace")
     if (nul := content.find(b"\0")) >= 0:

@@ -1,4 +1,4 @@
-"""An .xlsx workbook's first sheet as CSV, so that the same rules read both."""
+"""An .xlsx workbook's first table as CSV, so that the same rules read both."""
 
 import csv
 import io
@@ -10,7 +10,7 @@ from stockboost.data import limits
 from stockboost.errors import StockboostError, notices
 
 
-def first_sheet_as_csv(name: str, content: bytes, allowed_bytes: int) -> bytes:
+def workbook_as_csv(name: str, content: bytes, allowed_bytes: int) -> bytes:
     """One line a row, so that line numbers are the sheet's row numbers."""
     import openpyxl
 
@@ -19,14 +19,17 @@ def first_sheet_as_csv(name: str, content: bytes, allowed_bytes: int) -> bytes:
             raise _too_large(name, allowed_bytes)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            first, *others = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            rows = _rows(name, first, allowed_bytes)
+            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            for sheet in sheets:
+                sheet.reset_dimensions()  # some programs state a size that would cut the sheet short
+            chosen = next(filter(_holds_table, sheets), sheets[0])
+            rows = _rows(name, chosen, allowed_bytes)
     except (StockboostError, MemoryError):
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
         raise StockboostError(f"{name} is cut short, damaged or not an .xlsx file. Save it again.") from error
-    if others:
-        notices.info(f"{name}: read the first sheet, {first.title!r}, of {len(others) + 1}.")
+    if len(sheets) > 1:
+        notices.info(f"{name}: of its {len(sheets)} sheets, read {chosen.title!r}.")
     width = max(map(len, rows), default=0)
     if width * len(rows) > allowed_bytes:
         raise _too_large(name, allowed_bytes)
@@ -35,8 +38,13 @@ def first_sheet_as_csv(name: str, content: bytes, allowed_bytes: int) -> bytes:
     return text.getvalue().encode()
 
 
+def _holds_table(sheet: Any) -> bool:
+    """Unlike an empty sheet or a cover, a table has several rows of several cells."""
+    top = sheet.iter_rows(max_row=60, values_only=True)
+    return sum(sum(cell is not None for cell in row) > 1 for row in top) > 1
+
+
 def _rows(name: str, sheet: Any, allowed_cells: int) -> list[list[object]]:
-    sheet.reset_dimensions()  # some programs state a size that would cut the sheet short
     rows: list[list[object]] = []
     cells = 0
     for row in sheet.iter_rows(values_only=True):

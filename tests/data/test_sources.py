@@ -30,7 +30,7 @@ def workbook(*rows):
     book, content = openpyxl.Workbook(), io.BytesIO()
     for row in rows:
         book.active.append(row)
-    book.create_sheet("Notes")
+    book.create_sheet("Cover", 0).append(["Exported today"])
     book.save(content)
     return content.getvalue()
 
@@ -74,7 +74,7 @@ def test_a_workbook_of_prices(write, caplog):
     rows += [[datetime(2024, 1, 2), 1.995, 3, 1, 2], [datetime(2024, 1, 3), "?", 3, 1, 2, 5]]
     bars = read_prices([write(workbook(*rows), "KO.xlsx")])
     assert bars.iloc[:, :3].to_numpy().tolist() == [[datetime(2024, 1, 2), "KO", 1.995]]
-    assert "read the first sheet" in caplog.text and "line 5" in caplog.text
+    assert "of its 2 sheets, read 'Sheet'" in caplog.text and "line 5" in caplog.text
 
 
 @pytest.mark.parametrize("read", [read_table, lambda path: read_prices([path])], ids=["table", "prices"])
