@@ -94,13 +94,14 @@ def _stray_error(file: str, strays: pd.Series, expected: str) -> StockboostError
 
 
 def _text(file: str, cells: pd.Series, codes: np.ndarray, spellings: np.ndarray) -> np.ndarray:
-    """One spelling for what looks the same: outer spaces, split accents and letter case do not count."""
+    """Labels that look alike all take the commonest spelling among them."""
     labels = [unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip()) for cell in spellings]
     counts = np.bincount(codes + 1, minlength=len(labels) + 1)[1:]
+    likenesses = list(map(_likeness, labels))
     commonest: dict[str, str] = {}
     for at in np.argsort(-counts, kind="stable"):
-        commonest.setdefault(_caseless(labels[at]), labels[at])
-    unified = [commonest[_caseless(label)] for label in labels]
+        commonest.setdefault(likenesses[at], labels[at])
+    unified = [commonest[likeness] for likeness in likenesses]
     if changes := {f"{old!r} as {new!r}": 0 for old, new in zip(labels, unified, strict=True) if old != new}:
         notices.info(f"{file}, column {quoted(cells.name)}: read {some(changes, 3)}.")
     missing = {""} if role_of(str(cells.name)) == "ticker" else MISSING  # NA is a ticker
@@ -108,7 +109,8 @@ def _text(file: str, cells: pd.Series, codes: np.ndarray, spellings: np.ndarray)
     return values[codes]
 
 
-def _caseless(label: str) -> str:
-    """In a code of one or two letters, case is often the meaning: grades a and A, genotypes Aa and AA."""
-    folded = label.casefold()
-    return folded if len(label) > 2 or folded in _SHORT_WORDS else label
+def _likeness(label: str) -> str:
+    """The label without letter case, full-width letters or a closing period."""
+    folded = unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+    # In a code of one or two letters, case is often the meaning: grades a and A, genotypes Aa and AA.
+    return folded if len(folded) > 2 or folded in _SHORT_WORDS else label

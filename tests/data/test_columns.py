@@ -50,6 +50,7 @@ def test_labels_stay_the_users_own(column):
 def test_labels_that_look_alike_are_one(column, caplog):
     assert column("male", "Male ", "male", "caf\xe9", "cafe\u0301") == ["male"] * 3 + ["café"] * 2
     assert "read 'Male' as 'male'" in caplog.text
+    assert column("male", "male.", "ｍａｌｅ") == ["male"] * 3
     assert column("Aa", "AA", "aa") == ["Aa", "AA", "aa"]
 
 
