@@ -1,0 +1,96 @@
+"""Bars as a table to learn from: indicators of the past, and a label from the future."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from stockboost.arrays import Floats
+from stockboost.errors import StockboostError
+from stockboost.learners.base import check_choice, check_number
+from stockboost.trading import indicators
+from stockboost.trading.labels import Labelling
+
+INDICATORS = ("ama", "adx", "adx_wilder", "bands", "dema", "returns")
+MAX_PERIOD = 5000
+MAX_LAGS = 200
+
+_PRICE_LIKE = ("ama", "bands", "dema")
+
+
+@dataclass(frozen=True)
+class FeatureSettings:
+    """Plain values, so that a model can store them."""
+
+    indicators: Sequence[str] = INDICATORS
+    price: str = "close"
+    #: Give averages and bands as prices, not relative to the price.
+    levels: bool = False
+    ama_period: int = 9
+    ama_fast: int = 2
+    ama_slow: int = 30
+    adx_period: int = 14
+    adx_wilder_period: int = 14
+    bands_period: int = 20
+    bands_deviations: float = 2.0
+    dema_period: int = 14
+    lags: int = 5
+
+    def __post_init__(self) -> None:
+        if not self.indicators:
+            raise StockboostError(f"Choose at least one indicator from {', '.join(INDICATORS)}.")
+        for name in self.indicators:
+            check_choice("An indicator", name, INDICATORS)
+        check_choice("The applied price", self.price, ["close", "open"])
+        check_choice("levels", self.levels, [True, False])
+        for key, value in vars(self).items():
+            if key.endswith(("_period", "_fast", "_slow")):
+                check_number(f"The {key.replace('_', ' ')}", value, 1, MAX_PERIOD, whole=True)
+        check_number("The bands' deviations", self.bands_deviations, 0, 100)
+        check_number("--lags", self.lags, 1, MAX_LAGS, whole=True)
+
+
+def feature_table(bars: pd.DataFrame, settings: FeatureSettings, labelling: Labelling | None) -> pd.DataFrame:
+    """One row a bar: its date, the indicators as known at its close and, if wanted, its label."""
+    prices, columns, shortages = bars[settings.price].to_numpy(), {"date": bars["date"]}, []
+    for indicator in (name for name in INDICATORS if name in settings.indicators):
+        try:
+            computed = _columns_of(indicator, bars, settings)
+        except indicators.TooFewBars as shortage:
+            shortages.append(shortage)
+            continue
+        if indicator not in _PRICE_LIKE:
+            columns |= computed
+        elif settings.levels:
+            columns |= {name: values / bars["scale"].to_numpy() for name, values in computed.items()}
+        else:
+            columns |= {f"{name}_vs_price": values / prices - 1 for name, values in computed.items()}
+    if shortages:
+        raise max(shortages, key=lambda shortage: shortage.needed)
+    if labelling:
+        columns[labelling.name] = labelling.labels(bars)
+    return pd.DataFrame(columns)
+
+
+def warm_up(features: pd.DataFrame) -> int:
+    """How many bars pass before every indicator has a value."""
+    return int(features.isna().any(axis="columns").sum())
+
+
+def _columns_of(indicator: str, bars: pd.DataFrame, settings: FeatureSettings) -> dict[str, Floats]:
+    prices, highs, lows, closes = (bars[role].to_numpy() for role in (settings.price, "high", "low", "close"))
+    match indicator:
+        case "ama":
+            return {"ama": indicators.ama(prices, settings.ama_period, settings.ama_fast, settings.ama_slow)}
+        case "adx":
+            return {"adx": indicators.adx(highs, lows, closes, settings.adx_period)}
+        case "adx_wilder":
+            return {"adx_wilder": indicators.adx_wilder(highs, lows, settings.adx_wilder_period)}
+        case "bands":
+            bands = indicators.bollinger(prices, settings.bands_period, settings.bands_deviations)
+            return {f"bands_{name}": band for name, band in bands._asdict().items()}
+        case "dema":
+            return {"dema": indicators.dema(prices, settings.dema_period)}
+        case _:
+            returns = indicators.lagged_returns(prices, settings.lags)
+            return {f"return_{lag}": values for lag, values in enumerate(returns, start=1)}

@@ -1,0 +1,119 @@
+"""Technical indicators by MetaQuotes' formulas. Each value uses its own bar and earlier ones only.
+
+Bars before an indicator has seen enough are NaN. Nothing here needs compiling, so `features` starts quickly.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stockboost.arrays import Floats
+from stockboost.learners.cells import TableError
+
+
+class TooFewBars(TableError):
+    def __init__(self, indicator: str, needed: int, given: int) -> None:
+        super().__init__(
+            f"{indicator} needs at least {needed:,} bars, and there are {given:,}. "
+            "Give more bars or a shorter period, or choose others with --indicators."
+        )
+        self.needed = needed
+
+
+class Bands(NamedTuple):
+    lower: Floats
+    middle: Floats
+    upper: Floats
+
+
+def ama(prices: Floats, period: int = 9, fast: int = 2, slow: int = 30) -> Floats:
+    """Kaufman's adaptive average: quick when the price moves straight, slow when it wanders."""
+    _require(f"AMA({period})", period + 1, prices)
+    travelled = np.convolve(np.abs(np.diff(prices)), np.ones(period), "valid")
+    efficiency = _share(np.abs(prices[period:] - prices[:-period]), travelled)
+    fastest, slowest = 2 / (fast + 1), 2 / (slow + 1)
+    steps = (efficiency * (fastest - slowest) + slowest) ** 2
+
+    average, averages = float(prices[period - 1]), [np.nan] * period
+    for step, price in zip(steps.tolist(), prices[period:].tolist(), strict=True):
+        average += step * (price - average)
+        averages.append(average)
+    return np.array(averages)
+
+
+def adx(highs: Floats, lows: Floats, closes: Floats, period: int = 14) -> Floats:
+    """MetaTrader's ADX: each bar's movement is divided by its range, and then smoothed."""
+    _require(f"ADX({period})", 2 * period, closes)
+    step, ranges = 2 / (period + 1), _true_ranges(highs, lows, closes)
+    rising, falling = (_smoothed(_share(moves, ranges), step) for moves in _directional_moves(highs, lows))
+    return _from_bar(2 * period, _smoothed(_imbalance(rising, falling), step))
+
+
+def adx_wilder(highs: Floats, lows: Floats, period: int = 14) -> Floats:
+    """Wilder's ADX, which smooths first. The smoothed true range divides both directions, so it cancels."""
+    _require(f"ADX Wilder({period})", 2 * period, highs)
+    rising, falling = (_smoothed(moves, 1 / period) for moves in _directional_moves(highs, lows))
+    return _from_bar(2 * period, _smoothed(_imbalance(rising, falling), 1 / period))
+
+
+def bollinger(prices: Floats, period: int = 20, deviations: float = 2.0) -> Bands:
+    """The mean of the last `period` prices, and that many population deviations on either side."""
+    _require(f"Bollinger({period})", period, prices)
+    latest = prices[period - 1 :]
+    sums, squares = np.zeros((2, len(latest)))
+    for back in range(1, period):
+        # Measured from the latest price, flat prices give exactly 0, and no digits are lost to the level.
+        offsets = prices[period - 1 - back : -back] - latest
+        sums += offsets
+        squares += offsets**2
+    middle = latest + sums / period
+    width = deviations * np.sqrt(squares / period - (sums / period) ** 2)
+    warm_up = np.full(period - 1, np.nan)
+    return Bands(*(np.append(warm_up, band) for band in (middle - width, middle, middle + width)))
+
+
+def dema(prices: Floats, period: int = 14) -> Floats:
+    """The double exponential average, which takes most of the lag out of a single one."""
+    _require(f"DEMA({period})", 2 * period - 1, prices)
+    once = _smoothed(prices, 2 / (period + 1))
+    return _from_bar(2 * period - 1, 2 * once - _smoothed(once, 2 / (period + 1)))
+
+
+def lagged_returns(prices: Floats, lags: int = 5) -> list[Floats]:
+    """The return of the latest bar, of the bar before it, and so on."""
+    _require(f"--lags {lags}", lags + 1, prices)
+    returns = prices[1:] / prices[:-1] - 1
+    return [np.append(np.full(lag, np.nan), returns[: len(prices) - lag]) for lag in range(1, lags + 1)]
+
+
+def _smoothed(values: Floats, step: float) -> Floats:
+    """Start at the first value, and move `step` of the way to each later one."""
+    return pd.Series(values).ewm(alpha=step, adjust=False).mean().to_numpy()
+
+
+def _directional_moves(highs: Floats, lows: Floats) -> tuple[Floats, Floats]:
+    rise, fall = np.diff(highs, prepend=highs[0]), -np.diff(lows, prepend=lows[0])
+    return np.where(rise > np.maximum(fall, 0), rise, 0), np.where(fall > np.maximum(rise, 0), fall, 0)
+
+
+def _true_ranges(highs: Floats, lows: Floats, closes: Floats) -> Floats:
+    before = np.append(closes[0], closes[:-1])
+    return np.maximum(highs, before) - np.minimum(lows, before)
+
+
+def _imbalance(rising: Floats, falling: Floats) -> Floats:
+    return 100 * _share(np.abs(rising - falling), rising + falling)
+
+
+def _share(parts: Floats, wholes: Floats) -> Floats:
+    return np.divide(parts, wholes, out=np.zeros(len(parts)), where=wholes > 0)
+
+
+def _from_bar(needed: int, values: Floats) -> Floats:
+    return np.append(np.full(needed - 1, np.nan), values[needed - 1 :])
+
+
+def _require(indicator: str, needed: int, prices: Floats) -> None:
+    if len(prices) < needed:
+        raise TooFewBars(indicator, needed, len(prices))

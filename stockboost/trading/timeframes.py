@@ -1,0 +1,52 @@
+"""Joining short bars into longer ones."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from stockboost.data.messages import quoted
+from stockboost.errors import StockboostError, notices
+from stockboost.learners.cells import TableError
+
+_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+_TIMEFRAME = re.compile(r"(?P<count>\d{1,4}) ?(?P<unit>[mhd])(?:in)?|(?P<mt_unit>[mhd])(?P<mt_count>\d{1,4})")
+_JOINED = {"open": "first", "high": "max", "low": "min", "close": "last", "spread": "first", "scale": "last"}
+
+
+def parse_timeframe(text: str) -> int:
+    """Seconds, from `4h` or MetaTrader's `H4`."""
+    match = _TIMEFRAME.fullmatch(text.strip().lower())
+    seconds = match and int(match["count"] or match["mt_count"]) * _SECONDS[match["unit"] or match["mt_unit"]]
+    if not seconds or seconds > _SECONDS["d"]:
+        raise StockboostError(f"--timeframe {quoted(text)} is not a length of up to a day: 15m, 4h, 1d.")
+    return seconds
+
+
+def timeframe_name(seconds: int) -> str:
+    return next(f"{seconds // length}{unit}" for unit, length in _SECONDS.items() if seconds % length == 0)
+
+
+def bar_seconds(bars: pd.DataFrame) -> int:
+    """The commonest step from one bar to the next, which passes over nights and weekends."""
+    steps, counts = np.unique(np.diff(bars["date"].to_numpy("datetime64[s]")), return_counts=True)
+    return int(steps[counts.argmax()].astype(int)) if len(steps) else 0
+
+
+def resampled(bars: pd.DataFrame, seconds: int) -> pd.DataFrame:
+    """Bars of `seconds`, counted from each midnight and dated by their start."""
+    own = bar_seconds(bars)
+    if own and seconds % own:
+        raise TableError(
+            f"Bars of {timeframe_name(own)} cannot be joined into bars of {timeframe_name(seconds)}. "
+            "Give a --timeframe that is a multiple of theirs."
+        )
+    into_bar = (bars["date"] - bars["date"].dt.normalize()) % pd.Timedelta(seconds=seconds)
+    groups = bars.assign(reached=into_bar).groupby(bars["date"] - into_bar)
+    joined = groups.agg({role: how for role, how in _JOINED.items() if role in bars} | {"reached": "last"})
+    reached = joined.pop("reached").to_numpy()
+    # Markets close early on some days, so a last bar is unfinished only if it stops short of ten others.
+    if len(joined) > 1 and reached[-1] < reached[-11:-1].min():
+        notices.info(f"The last bar, of {joined.index[-1]}, is unfinished and left out.")
+        joined = joined.iloc[:-1]
+    return joined.reset_index()

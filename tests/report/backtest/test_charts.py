@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import numpy as np
+
+from stockboost.report.backtest.charts import outline
+from tests.trading.markets import saved, spelt, wandering
+
+
+def test_thinning_keeps_the_ends_and_the_extremes():
+    values = np.random.default_rng(0).normal(size=50_001)
+    kept = outline(values)
+    assert len(kept) <= 1002
+    assert {0, 50_000, values.argmin(), values.argmax()} <= set(kept)
+    assert outline(values[:7]).tolist() == list(range(7))
+
+
+def test_the_page_of_50000_bars_is_light_and_whole(cli, browser, tmp_path):
+    bars = saved(wandering(50_000, ticker="<script>$x^$"), tmp_path / "bars.csv")
+    cli(
+        "backtest",
+        bars,
+        "--learner",
+        "lda",
+        "--stop-loss",
+        "1:5:1%",
+        "--take-profit",
+        "1:5:1%",
+        "--html",
+        "out.html",
+    )
+    page = browser("out.html")
+    assert Path("out.html").stat().st_size < 600_000
+    assert page.charts == ["Equity and drawdown", "Trades on the price chart", "Stop-loss and take-profit"]
+    assert (page.broken_charts, page.scripts, page.overflows) == (0, 0, False)
+    assert "Backtest of <SCRIPT>$X^$" in page.text
+    assert "Folds" in page.text
+
+
+def test_a_page_with_no_trades_has_only_the_equity(cli, tmp_path):
+    Path("none.csv").write_text("date,signal\n2024-01-01,0\n")
+    cli(
+        "backtest",
+        saved(spelt(100, 101, 102), tmp_path / "bars.csv"),
+        "--signals",
+        "none.csv",
+        "--html",
+        "out.html",
+    )
+    assert Path("out.html").read_text().count("<img") == 1

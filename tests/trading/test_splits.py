@@ -1,0 +1,66 @@
+from datetime import date
+
+import numpy as np
+import pytest
+
+from stockboost.data.prices import read_prices
+from stockboost.errors import StockboostError
+from stockboost.files import bundled
+from stockboost.trading.splits import parse_splits, split_scales
+from tests.trading.markets import ready, spelt
+
+
+def test_a_quartered_price_is_a_split_and_only_later_bars_are_adjusted(caplog):
+    caplog.set_level("INFO")
+    assert ready(spelt(400, 404, 101, 102))["close"].tolist() == [400, 404, 404, 408]
+    assert "split on 2024-01-03 (4-for-1)" in caplog.text
+
+
+@pytest.mark.parametrize(("after", "ratio"), [(1005, 0.1), (66.9, 1.5), (33.1, 3)])
+def test_other_ratios(after, ratio):
+    assert split_scales(spelt(100, 100, after), {}).tolist() == [1, 1, ratio]
+
+
+@pytest.mark.parametrize(
+    "crash",
+    [
+        spelt(100, 100, 58),
+        spelt(100, 100, 65),
+        spelt(100, 100, 50, volume=[10, 10, 200]),
+        spelt("100/101/99/100", "100/101/99/100", "50/55/42/47"),
+        spelt(100, 100, "100/100/50/50"),
+        spelt(1.2, 1.2, 0.8, ticker="EURCHF"),
+    ],
+    ids=["no round ratio", "near 3-for-2", "heavy volume", "wild range", "within the bar", "a currency"],
+)
+def test_a_crash_is_kept_and_named(crash, caplog):
+    assert ready(crash)["close"].equals(crash["close"])
+    assert "real move: 2024-01-03" in caplog.text
+
+
+def test_the_user_has_the_last_word():
+    assert split_scales(spelt(100, 50, 40), parse_splits(["2024-01-02=1", "2024-01-03=5:4"])).tolist() == [
+        1,
+        1,
+        1.25,
+    ]
+    with pytest.raises(StockboostError, match="2024-02-01, which has no bar"):
+        split_scales(spelt(100, 50), {date(2024, 2, 1): 2})
+
+
+@pytest.mark.parametrize("text", ["2024-01-02", "2024-13-02=2", "2024-01-02=0", "2024-01-02=1:0"])
+def test_a_malformed_split_is_refused(text):
+    with pytest.raises(StockboostError, match="--split"):
+        parse_splits([text])
+
+
+def test_the_bundled_dow_has_its_splits_adjusted_and_its_crashes_kept():
+    found = {}
+    for ticker, bars in read_prices([bundled("data/dow30-history.txt.gz")]).groupby("ticker"):
+        scales = split_scales(bars, {})
+        for at in np.flatnonzero(np.diff(scales)) + 1:
+            found[ticker, str(bars["date"].iloc[at].date())] = scales[at] / scales[at - 1]
+    assert found["KO", "2012-08-13"] == found["HPQ", "2000-10-30"] == 2
+    assert (found["GE", "2000-05-08"], found["JPM", "2000-06-12"]) == (3, 1.5)
+    assert ("PG", "2000-03-07") not in found  # it opened a third lower, on 26 times its volume
+    assert len(found) == 20
