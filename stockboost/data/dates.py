@@ -26,6 +26,7 @@ _STAMP = re.compile(
 )
 _ISO = re.compile(r"\d{4}([-/.])(0\d|1[012])\1\d\d([T ]\d\d:\d\d(:\d\d)?(Z|[-+]\d\d:\d\d)?)?|\d{8} \d{6}")
 _EARLIEST, _LATEST = np.datetime64("1700-01-01", "us"), np.datetime64("2200-01-01", "us")
+_NO_DATE = np.datetime64("NaT", "us")
 
 # Dates that are counts: the range that each kind falls in, its unit and its zero.
 _COUNTS = [(10_000, 80_000, "D", "1899-12-30"), (1e8, 7e9, "s", "unix"), (1e11, 7e12, "ms", "unix")]
@@ -153,9 +154,9 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
 def _plausible(dates: pd.DatetimeIndex) -> np.ndarray:
     values = dates.to_numpy("datetime64[us]")
     plausible = (values >= _EARLIEST) & (values < _LATEST)
-    return values if plausible.all() else np.where(plausible, values, np.datetime64("NaT"))
+    return values if plausible.all() else np.where(plausible, values, _NO_DATE)
 
 
 def _spread(dates: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """From one date a spelling to one a row. An empty cell has the code -1, and so takes the NaT."""
-    return np.append(dates, np.datetime64("NaT"))[codes]
+    return np.append(dates, _NO_DATE)[codes]
