@@ -7,7 +7,16 @@ from importlib import import_module
 from benchmarks.harness import Job, Race, Result, measure
 
 SUITES = ["learner_jobs", "command_jobs", "trading_jobs"]
-COLUMNS = ["Job", "Ours", "Fastest peer", "Its time", "Ratio", "Target", "MB, ours / its", "Score, ours / its"]
+COLUMNS = [
+    "Job",
+    "Ours",
+    "Fastest peer",
+    "Its time",
+    "Ratio",
+    "Target",
+    "MB, ours / its",
+    "Score, ours / its",
+]
 
 
 def duration(seconds: float) -> str:
@@ -49,7 +58,9 @@ def job_rows(job: Job) -> list[list[str]]:
     if not isinstance(ours, Result):
         raise SystemExit(f"{job.title}: stockboost gave no result ({ours})")
     alone = [["-", "-", "-", "-", f"{ours.megabytes:.0f} / -", score(ours)]]
-    return [[job.title, duration(ours.seconds), *row] for row in [race_row(ours, r) for r in job.races] or alone]
+    return [
+        [job.title, duration(ours.seconds), *row] for row in [race_row(ours, r) for r in job.races] or alone
+    ]
 
 
 def main(pattern: str = "") -> None:

@@ -81,7 +81,9 @@ def _compete(contestant: Contestant, sender: Connection) -> None:
     first, outcome = _timed(trial.run)
     megabytes = _peak_megabytes()
     times = [first] if first > SECONDS_FOR_ONE_RUN and "numba" not in sys.modules else []
-    while not times or sum(times) < SECONDS_OF_REPEATS or (len(times) < 3 and sum(times) < SECONDS_FOR_ONE_RUN):
+    while (
+        not times or sum(times) < SECONDS_OF_REPEATS or (len(times) < 3 and sum(times) < SECONDS_FOR_ONE_RUN)
+    ):
         times.append(_timed(trial.run)[0])
     sender.send(Result(min(times), megabytes, trial.score(outcome) if trial.score else None))
 

@@ -62,11 +62,19 @@ def boosted_trees(table: Table) -> Job:
         return fit(table, f"{ensembles}.AdaBoost{role(table)}", estimator=tree, random_state=0)
 
     peer = contestant("sklearn.ensemble", "sklearn.tree")
-    return Job(f"AdaBoost, 50 trees of depth 3, {table}", contestant(OURS, OURS), [Race({"scikit-learn": peer}, 10)])
+    return Job(
+        f"AdaBoost, 50 trees of depth 3, {table}", contestant(OURS, OURS), [Race({"scikit-learn": peer}, 10)]
+    )
 
 
 def shallow_tree(table: Table) -> Job:
-    one_tree = {"n_estimators": 1, "max_depth": 6, "num_leaves": 64, "learning_rate": 1, "force_col_wise": True}
+    one_tree = {
+        "n_estimators": 1,
+        "max_depth": 6,
+        "num_leaves": 64,
+        "learning_rate": 1,
+        "force_col_wise": True,
+    }
     peer = fit(table, f"lightgbm.LGBM{role(table)}", verbose=-1, n_jobs=THREADS, **one_tree)
     ours = fit(table, f"{OURS}.DecisionTree{role(table)}", max_depth=6)
     return Job(f"Tree of depth 6, {table}", ours, [Race({"LightGBM": peer}, 2)])
@@ -99,7 +107,9 @@ def logistic(table: Table) -> Job:
 
 def lda(table: Table) -> Job:
     peer = fit(table, "sklearn.discriminant_analysis.LinearDiscriminantAnalysis")
-    return Job(f"LDA, {table}", fit(table, f"{OURS}.LinearDiscriminantAnalysis"), [Race({"scikit-learn": peer}, 5)])
+    return Job(
+        f"LDA, {table}", fit(table, f"{OURS}.LinearDiscriminantAnalysis"), [Race({"scikit-learn": peer}, 5)]
+    )
 
 
 def pca(table: Table) -> Job:
@@ -124,7 +134,9 @@ JOBS = [
     boosted_stumps(Generated(1_000_000, 10), target=5),
     *map(boosted_trees, [SMALL, DIGITS, Generated(20_000, 30), DIABETES, Generated(20_000, 30, classes=0)]),
     *map(shallow_tree, [SMALL, LARGE, Generated(1_000_000, 20, classes=0), Generated(2000, 1000)]),
-    *map(full_tree, [SMALL, DIGITS, LARGE, Generated(50_000, 20, classes=0), Generated(3000, 50, classes=10)]),
+    *map(
+        full_tree, [SMALL, DIGITS, LARGE, Generated(50_000, 20, classes=0), Generated(3000, 50, classes=10)]
+    ),
     *map(forest, [SMALL, DIGITS, LARGE, Generated(20_000, 20, classes=0), Generated(20_000, 200, classes=5)]),
     forest(SMALL, 1000),
     forest(LARGE, 1),

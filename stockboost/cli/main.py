@@ -1,6 +1,9 @@
 """The `stockboost` command. Each subcommand lives in the module of its name, imported when it is used."""
 
+import atexit
+import gc
 import logging
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -10,6 +13,7 @@ import click
 from stockboost import __version__
 from stockboost.errors import StockboostError, notices
 from stockboost.progress import bars_wanted
+from stockboost.report.text import printable, wrap
 
 COMMANDS = {
     "The assignment": ["learn", "testtraining", "testoneday", "study"],
@@ -20,7 +24,7 @@ COMMANDS = {
 
 class NoticePrinter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(click.wrap_text(record.getMessage(), width=100), err=True)
+        click.echo(wrap(record.getMessage()), err=True)
 
 
 class Commands(click.Group):
@@ -46,7 +50,9 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except StockboostError as error:
-            raise click.ClickException(str(error)) from error
+            # In a log, one line an error is easier to search.
+            message = wrap(f"Error: {error}") if sys.stderr.isatty() else printable(str(error))
+            raise click.ClickException(message.removeprefix("Error: ")) from error
         except MemoryError as error:
             raise click.ClickException("Out of memory. Try fewer rows, columns or trees.") from error
         finally:
@@ -68,7 +74,15 @@ def main() -> None:
 
 def run(*command: str) -> None:
     """Run as a process."""
-    main([*command, *sys.argv[1:]], prog_name="stockboost")
+    # Searching freshly imported libraries for garbage, now and at exit, takes a quarter of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    try:
+        main([*command, *sys.argv[1:]], prog_name="stockboost")
+    except SystemExit as leaving:
+        if isinstance(leaving.__context__, click.Abort):
+            os._exit(130)  # after Ctrl-C, do not wait for the worker threads to finish their trees
+        raise
 
 
 def run_learn() -> None:

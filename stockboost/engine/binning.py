@@ -5,22 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.engine.compiler import kernel
+from stockboost.engine.compiler import inline, kernel, signed, unsigned
 from stockboost.threads import in_parallel
 
 #: Up to this many rows, stumps and trees consider every threshold there is.
 EXACT_ROWS = 4096
 
 _CELLS_A_TASK = 200_000
-_COLUMNS_A_CACHE_LINE = 8
-_ROWS_IN_CACHE = 512
+_ROWS_A_COPY = 4096
+_ROWS_A_SEARCH = 512
 
 
 class Bins(NamedTuple):
-    """Bin 0 holds a column's missing values; bins 1 to `count` hold the rest, ascending, and none is empty."""
+    """Bin 0 holds a column's missing values. Bins 1 to `used` hold the rest, ascending; none is empty."""
 
     codes: Ints  #: (columns, rows): the bin of each value
-    count: Ints  #: (columns,)
+    used: Ints  #: (columns,)
     lowest: Floats  #: (columns, bins + 1): the least value in each bin
     highest: Floats  #: (columns, bins + 1): the greatest
     end: Ints  #: (columns, bins + 1): how many of the column's values lie in bins 1 to this one
@@ -32,22 +32,22 @@ def bin_columns(features: Floats, most_bins: int, jobs: int | None) -> Bins:
     slots = min(most_bins, rows) + 1
     bins = Bins(
         codes=np.empty((columns, rows), np.uint8 if most_bins < 256 else np.uint16),
-        count=np.empty(columns, np.int64),
+        used=np.empty(columns, np.int64),
         lowest=np.zeros((columns, slots)),
         highest=np.zeros((columns, slots)),
         end=np.zeros((columns, slots), np.int64),
     )
-    # Copying several columns at once reads each cache line once, but is held in memory twice.
-    width = max(min(_COLUMNS_A_CACHE_LINE // 2, columns // 8), _CELLS_A_TASK // rows, 1)
+    # Neighbouring columns share cache lines, so copy a few at once; but each is then in memory twice more.
+    width = max(min(4, columns // 8), _CELLS_A_TASK // rows, 1)
 
     def bin_some(first: int) -> None:
-        some = Bins(*(array[first : first + width] for array in bins))
+        some = Bins._make(array[first : first + width] for array in bins)
         values = np.empty(some.codes.shape)
-        for start in range(0, rows, 8 * _ROWS_IN_CACHE):
-            block = slice(start, start + 8 * _ROWS_IN_CACHE)
+        for start in range(0, rows, _ROWS_A_COPY):
+            block = slice(start, start + _ROWS_A_COPY)
             values[:, block] = features[block, first : first + width].T
-        _choose_bins(np.sort(values), some.count, some.lowest, some.highest, some.end)
-        _look_up(values, some.count, some.lowest, some.codes)
+        _choose_bins(np.sort(values), some.used, some.lowest, some.highest, some.end)
+        _look_up(values, some.used, some.lowest, some.codes)
 
     list(in_parallel(bin_some, range(0, columns, width), jobs if width < columns else 1))
     return bins
@@ -63,7 +63,7 @@ def _choose_bins(ascending: Floats, count: Ints, lowest: Floats, highest: Floats
             present -= 1
         distinct = 1
         for row in range(1, present):
-            distinct += values[np.uintp(row)] != values[np.uintp(row - 1)]
+            distinct += values[unsigned(row)] != values[unsigned(row - 1)]
 
         used = start = 0
         while start < present:
@@ -86,14 +86,14 @@ def _choose_bins(ascending: Floats, count: Ints, lowest: Floats, highest: Floats
 
 @kernel
 def _look_up(values: Floats, count: Ints, lowest: Floats, codes: Ints) -> None:
-    """Binary search, a step at a time for a block of rows: no branch to mispredict and no load to wait for."""
-    found = np.empty(_ROWS_IN_CACHE, np.uint64)
+    """Binary search, a step at a time for many rows: no branch to mispredict and no load to wait for."""
+    found = np.empty(_ROWS_A_SEARCH, np.uint64)
     for column in range(len(values)):
         edges, last = lowest[column], np.uint64(count[column])
-        for start in range(0, values.shape[1], _ROWS_IN_CACHE):
-            block = values[column, start : start + _ROWS_IN_CACHE]
+        for start in range(0, values.shape[1], _ROWS_A_SEARCH):
+            block = values[column, start : start + _ROWS_A_SEARCH]
             found[:] = 0  # where NaN stays, since it fails every comparison
-            remaining = np.int64(last) + 1
+            remaining = signed(last) + 1
             while remaining > 1:
                 step = np.uint64(remaining // 2)
                 for row in range(len(block)):
@@ -104,9 +104,8 @@ def _look_up(values: Floats, count: Ints, lowest: Floats, codes: Ints) -> None:
                 out[row] = found[row]
 
 
-def threshold_between(lower: np.ndarray | float, upper: np.ndarray | float) -> np.ndarray | float:
+@inline
+def threshold_between(lower: float, upper: float) -> float:
     """The midpoint, kept so that `lower <= threshold < upper` even for neighbouring floats."""
     middle = lower / 2 + upper / 2
-    if isinstance(middle, float):
-        return middle if lower <= middle < upper else lower
-    return np.where((lower <= middle) & (middle < upper), middle, lower)
+    return middle if lower <= middle < upper else lower

@@ -4,27 +4,42 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
+from stockboost.engine.cache import KernelCache
 from stockboost.errors import notices
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+#: Casts for kernels. An unsigned index spares numba's check for a negative one, which slows an inner loop.
+unsigned: Callable[[Any], int] = cast(Any, np.uintp)
+signed: Callable[[Any], int] = cast(Any, np.int64)
+
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. Keep its helpers in its file: the cache watches no other."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    try:
-        compiled.enable_caching()
-    except RuntimeError:  # neither the install nor the user's cache folder can be written to
-        _announcer.cached = False
-    return cast(Function, compiled)
+    """Compile a function that Python calls."""
+    return _cached(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that creates no array, and so can skip counting references: an atomic step for every slice."""
+    return _cached(function, _nrt=False)
 
 
 def inline(function: Function) -> Function:
-    """Compile a helper into the kernels that call it."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    """Compile a helper into the kernels that call it. Like a lean kernel, it creates no array."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    try:
+        compiled._cache = KernelCache(function)
+    except RuntimeError:  # neither the install nor the user's cache folder can be written to
+        _announcer.cached = False
+    return cast(Function, compiled)
 
 
 class _Announcer(event.Listener):

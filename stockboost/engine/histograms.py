@@ -3,24 +3,27 @@
 A round of boosting multiplies all rows of one class on one side of a stump by one factor. So each class's
 histogram is scaled by the factor of its larger side, and only the rows that this leaves wrong are added
 afresh: typically a fifth of them. Any other change of weights comes out right too, only slower.
+
+Columns are summed four at a time, so histograms are (groups, classes, bins × 4), the four interleaved.
 """
 
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.engine.compiler import inline, kernel
+from stockboost.engine.compiler import inline, kernel, lean_kernel, signed, unsigned
 
-#: Columns summed in one pass over the rows; histograms are allocated in whole groups.
 GROUP = 4
 
 _PROBES = 15
 #: Scaling magnifies old rounding errors. Past this many roundings' worth, a class is summed from nothing.
 _MOST_DRIFT = 1000.0
+#: Few enough changed rows to stay in cache while every column reads them.
+_BATCH = 16384
 
 
 def probe_rows(classes: Ints, n_classes: int) -> Ints:
     """(classes, probes): rows spread through each class, whose weights show how most of the class changed."""
-    probes = np.zeros((n_classes, _PROBES), np.int64)
+    probes = np.zeros((n_classes, _PROBES), np.uint32)
     for label in range(n_classes):
         rows = np.flatnonzero(classes == label)
         if len(rows):
@@ -28,7 +31,7 @@ def probe_rows(classes: Ints, n_classes: int) -> Ints:
     return probes
 
 
-@kernel
+@lean_kernel
 def find_changes(
     old: Floats, new: Floats, classes: Ints, probes: Ints, drift: Floats, scales: Floats, changed: Ints
 ) -> int:
@@ -38,19 +41,20 @@ def find_changes(
         drift[label] = drift[label] * scales[label] + 1
         if not drift[label] < _MOST_DRIFT:
             scales[label] = drift[label] = 0.0
-    count = np.uintp(0)
+    count = unsigned(0)
     for row in range(len(new)):
+        differs = _differ(new[row], scales[classes[row]] * old[row])
         changed[count] = row
-        count += np.uintp(_differ(new[row], scales[classes[row]] * old[row]))
-    return np.int64(count)
+        count += unsigned(differs)
+    return signed(count)
 
 
 @inline
 def _usual_ratio(old: Floats, new: Floats, rows: Ints) -> float:
     """The ratio of new to old that most of `rows` share, by Boyer and Moore's majority vote."""
     leader, lead = 0.0, 0
-    for row in rows:
-        ratio = new[row] / old[row] if old[row] > 0 else 0.0
+    for at in range(len(rows)):
+        ratio = new[rows[at]] / old[rows[at]] if old[rows[at]] > 0 else 0.0
         leader = ratio if lead == 0 else leader
         lead += -1 if _differ(ratio, leader) else 1
     return leader
@@ -73,35 +77,45 @@ def update_histograms(
     first: int,
     stop: int,
 ) -> None:
-    """Bring columns `first` to `stop` of the (columns, classes, bins) histograms from `old` weights to `new`."""
-    n_classes, slots = histograms.shape[1:]
-    for column in range(first, stop):
-        for label in range(n_classes):
-            scale = scales[label]
-            for slot in range(slots):
-                histograms[column, label, slot] *= scale
-
-    batch = min(len(changed), 16384)  # short enough to stay in cache while every column reads it
-    amounts, offsets = np.empty(batch), np.empty(batch, np.uint32)
-    flat, last = histograms.reshape(len(histograms), n_classes * slots), len(codes) - 1
-    for start in range(0, len(changed), max(batch, 1)):
-        rows = changed[start : start + batch]
+    """Bring the histograms of groups `first` to `stop` from the `old` weights to the `new`."""
+    size = min(len(changed), _BATCH)
+    amounts, labels = np.empty(size), np.empty(size, np.uint32)
+    for start in range(0, max(len(changed), 1), _BATCH):
+        rows = changed[start : start + _BATCH]
         for at in range(len(rows)):
             row = rows[at]
             amounts[at] = new[row] - scales[classes[row]] * old[row]
-            offsets[at] = classes[row] * slots
-        for column in range(first, stop, GROUP):
-            codes_a, codes_b = codes[column], codes[min(column + 1, last)]
-            codes_c, codes_d = codes[min(column + 2, last)], codes[min(column + 3, last)]
-            sums_a, sums_b, sums_c, sums_d = (
-                flat[column],
-                flat[column + 1],
-                flat[column + 2],
-                flat[column + 3],
-            )
-            for at in range(len(rows)):
-                row, offset, amount = rows[at], offsets[at], amounts[at]
-                sums_a[offset + codes_a[row]] += amount
-                sums_b[offset + codes_b[row]] += amount
-                sums_c[offset + codes_c[row]] += amount
-                sums_d[offset + codes_d[row]] += amount
+            labels[at] = classes[row]
+        for group in range(first, stop):
+            if start == 0:
+                _scale(histograms[group], scales)
+            _add(histograms[group], codes[group * GROUP :], rows, labels, amounts)
+
+
+@inline
+def _scale(histogram: Floats, scales: Floats) -> None:
+    for label in range(len(scales)):
+        sums, scale = histogram[label], scales[label]
+        for at in range(len(sums)):
+            sums[at] *= scale
+
+
+@inline
+def _add(histogram: Floats, codes: Ints, rows: Ints, labels: Ints, amounts: Floats) -> None:
+    last = len(codes) - 1  # a group that lacks columns repeats its last one
+    a, b, c, d = codes[0], codes[min(1, last)], codes[min(2, last)], codes[min(3, last)]
+    for at in range(len(rows)):
+        row, sums, amount = rows[at], histogram[labels[at]], amounts[at]
+        i, j, k, m = _cell(a[row], 0), _cell(b[row], 1), _cell(c[row], 2), _cell(d[row], 3)
+        # All four loads come before any store, so that none waits to learn where a store goes.
+        sums[i], sums[j], sums[k], sums[m] = (
+            sums[i] + amount,
+            sums[j] + amount,
+            sums[k] + amount,
+            sums[m] + amount,
+        )
+
+
+@inline
+def _cell(code: int, lane: int) -> int:
+    return unsigned(code * GROUP + lane)

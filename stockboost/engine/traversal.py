@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
-from stockboost.engine.compiler import inline, kernel
+from stockboost.engine.compiler import inline, kernel, unsigned
 from stockboost.threads import in_parallel
 
 #: One cache line holds four nodes. `question` is twice the feature, plus 1 if missing values go right.
@@ -110,18 +110,18 @@ def _add_up(nodes: np.ndarray, roots: Ints, values: Floats, features: Floats, ta
 @inline
 def _descend(nodes: np.ndarray, root: int, block: Floats, moving: Ints, reached: Ints) -> None:
     """Step all rows down a level at a time: their loads overlap, and no branch depends on the data."""
-    count = np.uintp(len(block))
+    count = unsigned(len(block))
     for row in range(len(block)):
         moving[row], reached[row] = row, root
     while count:
-        still = np.uintp(0)
+        still = unsigned(0)
         for at in range(count):
             row = moving[at]
             here = reached[row]
             node = nodes[here]
-            value = block[row, np.uintp(node.question >> 1)]
+            value = block[row, unsigned(node.question >> 1)]
             right = (value > node.threshold) | ((value != value) & (node.question & 1))
             reached[row] = node.left + right
             moving[still] = row
-            still += np.uintp(node.left != here)
+            still += unsigned(node.left != here)
         count = still

@@ -10,31 +10,37 @@ from stockboost.engine.compiler import kernel
 #: No weight falls below this, so that a wrong row always counts and arithmetic never turns subnormal.
 LEAST_WEIGHT = 1e-100
 
+_LANES = 64
+
 
 @kernel
 def weighted_mean(losses: np.ndarray, weights: Floats) -> float:
-    """`sum(weights * losses)`, added in an order that is the same on every processor."""
-    whole = len(weights) - len(weights) % 4
-    a = b = c = d = 0.0  # four sums, since each addition must wait for the one before
-    for row in range(0, whole, 4):
-        a += weights[np.uintp(row)] * losses[np.uintp(row)]
-        b += weights[np.uintp(row + 1)] * losses[np.uintp(row + 1)]
-        c += weights[np.uintp(row + 2)] * losses[np.uintp(row + 2)]
-        d += weights[np.uintp(row + 3)] * losses[np.uintp(row + 3)]
-    for row in range(whole, len(weights)):
-        a += weights[row] * losses[row]
-    return (a + b) + (c + d)
+    """`sum(weights * losses)`, in lanes: quick, and added in the same order on every processor."""
+    lanes = np.zeros(_LANES)
+    for start in range(0, len(weights), _LANES):
+        some_weights, some_losses = weights[start : start + _LANES], losses[start : start + _LANES]
+        for lane in range(len(some_weights)):
+            lanes[lane] += some_weights[lane] * some_losses[lane]
+    total = 0.0
+    for lane in range(_LANES):
+        total += lanes[lane]
+    return total
 
 
 @kernel
-def reweigh(weights: Floats, losses: np.ndarray, step: float) -> Floats:
+def reweigh(weights: Floats, losses: np.ndarray, error: float, step: float) -> Floats:
     """`weights * exp(step * losses)`, scaled to sum to 1. Right rows shrink instead, so nothing overflows."""
-    shrink = math.exp(-step)
-    factors = np.empty(len(weights))
+    shrink, new, fractions = math.exp(-step), np.empty(len(weights)), False
+    scale = 1 / (error + (1 - error) * shrink)  # the new sum is known beforehand if every loss is 0 or 1
     for row in range(len(weights)):
         loss = losses[row]
-        factors[row] = shrink if loss == 0 else 1.0 if loss == 1 else math.exp(step * (loss - 1))
-    scale = 1 / weighted_mean(factors, weights)
-    for row in range(len(weights)):
-        factors[row] = max(weights[row] * factors[row] * scale, LEAST_WEIGHT)
-    return factors
+        fractions |= 0 < loss < 1
+        factor = shrink if loss == 0 else 1.0 if loss == 1 else math.exp(step * (loss - 1))
+        new[row] = max(weights[row] * (factor * scale), LEAST_WEIGHT)
+    if fractions:
+        total = 0.0
+        for row in range(len(new)):
+            total += new[row]
+        for row in range(len(new)):
+            new[row] /= total
+    return new

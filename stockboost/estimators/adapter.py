@@ -46,7 +46,7 @@ class Adapter(BaseEstimator):
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store `__init__`'s arguments unchanged under their own names, as scikit-learn requires."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     @classmethod
     def _parameters(cls, settings: dict[str, Any]) -> dict[str, Any]:
@@ -75,6 +75,7 @@ class Adapter(BaseEstimator):
         # The linear learners notice NaN and infinity in sums that they take anyway.
         checks = {"dtype": np.float64, "ensure_all_finite": self._takes_missing() and "allow-nan"}
         classes: list[Any] = []
+        target: np.ndarray
         if isinstance(self, ClassifierMixin):
             features, labels = validate_data(self, X, y, **checks)
             self.classes_, target = _number_classes(labels)
@@ -94,12 +95,17 @@ class Adapter(BaseEstimator):
             getattr(self, "feature_names_in_", _unnamed(features.shape[1])),
             None if self._kind == "pca" else target_name if isinstance(target_name, str) else "target",
             classes,
-            training={"rows": len(features), "learner": self._kind, "settings": asdict(settings), "seed": seed},
+            training={
+                "rows": len(features),
+                "learner": self._kind,
+                "settings": asdict(settings),
+                "seed": seed,
+            },
         )
         return self
 
     def _inputs(self, X: Any) -> Floats:
-        """The learner's input. A frame's columns are found by name, so their order and extras do not matter."""
+        """The learner's input. A frame's columns are found by name, in any order and among any others."""
         check_is_fitted(self)
         if hasattr(self, "feature_names_in_") and hasattr(X, "iloc"):
             return self.model_.inputs(X)
@@ -170,7 +176,9 @@ def _number_classes(labels: np.ndarray) -> tuple[np.ndarray, Ints]:
 def _checked_weights(sample_weight: Any, rows: int) -> Floats | None:
     if sample_weight is None:
         return None
-    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight")
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
+    )
     if weights.shape != (rows,) or (weights < 0).any() or not weights.any():
         raise StockboostError(f"sample_weight needs {rows} weights, none negative and not all zero.")
     return weights

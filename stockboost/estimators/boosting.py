@@ -42,7 +42,9 @@ class _AdaBoost(HasImportances):
     def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
         """The accuracy, or R², after each round."""
         for predicted in self.staged_predict(X):
-            yield (accuracy_score if self.model_.classes else r2_score)(y, predicted, sample_weight=sample_weight)
+            yield (accuracy_score if self.model_.classes else r2_score)(
+                y, predicted, sample_weight=sample_weight
+            )
 
     def _stages(self, X: Any) -> Iterator[tuple[np.ndarray, Floats]]:
         return self._learner.staged(self._inputs(X), range(1, len(self._learner.members) + 1))
@@ -55,7 +57,9 @@ class _AdaBoost(HasImportances):
             return super()._settings()
         name = type(self.estimator).__name__
         if name not in _WEAK_LEARNERS:
-            raise StockboostError(f"estimator must be None or one of {', '.join(_WEAK_LEARNERS)}, not {name}.")
+            raise StockboostError(
+                f"estimator must be None or one of {', '.join(_WEAK_LEARNERS)}, not {name}."
+            )
         base, used = _WEAK_LEARNERS[name]
         given, defaults = self.estimator.get_params(), type(self.estimator)().get_params()
         for key in given.keys() - {*used, *_WITHOUT_EFFECT}:
@@ -70,7 +74,7 @@ class _AdaBoost(HasImportances):
         if base == "logistic":
             parameters["estimator"] = LogisticRegression(C=settings.get("C", 1.0))
         elif base == "tree" or settings.get("max_depth"):
-            tree = DecisionTreeClassifier if issubclass(cls, Classifier) else DecisionTreeRegressor
+            tree: Any = DecisionTreeClassifier if issubclass(cls, Classifier) else DecisionTreeRegressor
             parameters["estimator"] = tree(**{"max_depth": 3} | tree._parameters(settings))
         return parameters
 

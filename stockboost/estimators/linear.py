@@ -40,7 +40,7 @@ class LogisticRegression(_Linear):
         penalty: str | None = "l2",
         *,
         C: float = 1.0,
-        tol: float = 1e-6,
+        tol: float = 1e-4,
         max_iter: int = 1000,
         threshold: float = 0.5,
         class_weight: Any = None,
@@ -107,7 +107,11 @@ class PCA(_Projection):
 
     def inverse_transform(self, X: Any) -> Floats:
         features, preprocessing = check_array(X) @ self.components_ + self.mean_, self.model_.preprocessing
-        return features if preprocessing.scales is None else features * preprocessing.scales + preprocessing.centres
+        return (
+            features
+            if preprocessing.scales is None
+            else features * preprocessing.scales + preprocessing.centres
+        )
 
     @property
     def mean_(self) -> Floats:

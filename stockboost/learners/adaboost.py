@@ -62,7 +62,7 @@ def boost(
         yield Round(member, vote, error, predicted)
         if error == 0:
             return "the last model fits every training row"
-        weights = reweigh(weights, losses, step * vote)
+        weights = reweigh(weights, losses, error, step * vote)
     return None
 
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -46,7 +46,9 @@ class Examples:
 
     def of_classes(self, learner: str) -> Examples:
         if not self.n_classes:
-            raise StockboostError(f"{learner} predicts classes, not numbers. Use a tree, a forest or AdaBoost.")
+            raise StockboostError(
+                f"{learner} predicts classes, not numbers. Use a tree, a forest or AdaBoost."
+            )
         return self
 
 
@@ -76,7 +78,7 @@ def check_number(name: str, value: Any, least: float, most: float = math.inf, *,
     if (
         isinstance(value, bool)
         or not isinstance(value, Integral if whole else Real)
-        or not least <= value <= most
+        or not least <= cast(float, value) <= most
     ):
         bounds = f"of at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
         raise StockboostError(f"{name} must be a {'whole ' if whole else ''}number {bounds}, not {value!r}.")

@@ -49,11 +49,13 @@ class Forest:
         self._packed.add_up(features, self._ballots, slice(None), tally, jobs)
         return tally / len(self.trees)
 
-    def staged(self, features: Floats, sizes: Sequence[int]) -> Iterator[tuple[np.ndarray, Floats | None]]:
+    def staged(
+        self, features: Floats, sizes: Sequence[int], jobs: int | None = None
+    ) -> Iterator[tuple[np.ndarray, Floats | None]]:
         """The predictions and probabilities of the first `size` trees, for each of the ascending sizes."""
         tally = np.zeros((len(features), self._ballots.shape[1]))
         for counted, size in zip([0, *sizes], sizes, strict=False):
-            self._packed.add_up(features, self._ballots, slice(counted, size), tally, None)
+            self._packed.add_up(features, self._ballots, slice(counted, size), tally, jobs)
             mean = tally / min(size, len(self.trees))
             yield self._decide(mean), mean if self.n_classes else None
 
@@ -108,13 +110,13 @@ class ForestSettings(TreeSettings):
 def fit_forest(
     examples: Examples, settings: ForestSettings = ForestSettings(), *, seed: int = 0, jobs: int | None = None
 ) -> Forest:
-    from stockboost.engine.grower import bootstrap
+    from stockboost.engine.chance import bootstrap
 
     examples = examples.learnable()
     check_threshold(settings.threshold, examples.n_classes)
     if settings.voting == "hard" and not examples.n_classes:
         raise StockboostError("voting=hard applies only to a target of classes.")
-    learner, weights = TreeLearner(examples, settings, jobs), examples.row_weights()
+    learner, weights = TreeLearner(examples, settings, jobs, shuffle=True), examples.row_weights()
 
     # Each tree has seeds of its own, so that the thread which grows it makes no difference.
     seeds = np.random.default_rng(seed).integers(2**63, size=(settings.n_estimators, 2)).tolist()

@@ -93,17 +93,18 @@ def fit_lda(
     refuse_gaps(means)
     priors = counts / len(features)
     mean = priors @ means
-    degrees = max(len(features) - np.count_nonzero(counts), 1)
+    classes_seen = int(np.count_nonzero(counts))
+    degrees = max(len(features) - classes_seen, 1)
 
     per_unit, within = _within_classes(features, examples.target, means, counts, mean + offset)
     centres = (means - mean) * per_unit * (counts > 0)[:, np.newaxis]
-    solved = _divide(centres, within, _shrinkage(settings, within, np.count_nonzero(per_unit), degrees))
+    solved = _divide(centres, within, _shrinkage(settings, within, int(np.count_nonzero(per_unit)), degrees))
     intercepts = np.log(priors.clip(1e-300)) - (centres * solved).sum(axis=1) / 2
 
     # The projection lies in the span of the solved centres, so a classes × classes problem finds it.
     roots = np.sqrt(priors)[:, np.newaxis]
     between = axes_of_covariance((roots * centres) @ (roots * solved).T)
-    most = min(np.count_nonzero(counts) - 1, features.shape[1])
+    most = min(classes_seen - 1, features.shape[1])
     variances = between.variances[:most] * (between.variances[:most] > between.variances[0] * 1e-13)
     kept = components_to_keep(settings.n_components, variances, most)
     lengths = np.sqrt(np.where(variances > 0, variances, np.inf))[:kept, np.newaxis]

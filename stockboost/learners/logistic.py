@@ -54,7 +54,7 @@ class LogisticSettings:
     threshold: float = 0.5
     max_iter: int = 1000
     #: Stop when a step would move the log-odds by about this much.
-    tol: float = 1e-6
+    tol: float = 1e-4
 
     def __post_init__(self) -> None:
         check_number("C", self.C, 1e-12, math.inf)

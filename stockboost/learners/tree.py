@@ -83,6 +83,8 @@ class TreeSettings:
     min_samples_leaf: int = 1
     #: Features drawn at each split: a number, a fraction, "sqrt", "log2", or all.
     max_features: int | float | Literal["sqrt", "log2"] | None = None
+    #: The least part of all the weight that a leaf must hold.
+    min_weight_fraction_leaf: float = 0.0
 
     def __post_init__(self) -> None:
         check_choice("criterion", self.criterion, [None, "gini", "entropy", "squared_error"])
@@ -90,6 +92,7 @@ class TreeSettings:
             check_number("max_depth", self.max_depth, 1, 2**31, whole=True)
         check_number("min_samples_split", self.min_samples_split, 2, 2**31, whole=True)
         check_number("min_samples_leaf", self.min_samples_leaf, 1, 2**31, whole=True)
+        check_number("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
         self.features_drawn(1, 2)
 
     def features_drawn(self, columns: int, n_classes: int) -> int:
@@ -110,27 +113,38 @@ class TreeSettings:
 class TreeLearner:
     """Grows one tree after another on the same rows. The columns are binned only once."""
 
-    def __init__(self, examples: Examples, settings: TreeSettings, jobs: int | None) -> None:
-        from stockboost.engine.grower import Grower, Limits  # only fitting pays for importing numba
+    def __init__(
+        self, examples: Examples, settings: TreeSettings, jobs: int | None, shuffle: bool = False
+    ) -> None:
+        """With `shuffle`, ties between features fall at random, so that the trees of a forest differ more."""
+        from stockboost.engine.grower import Grower  # only fitting pays for importing numba
+        from stockboost.engine.splitting import Rules
 
         self._n_classes = examples.n_classes
         self._criterion = settings.criterion or ("gini" if examples.n_classes else "squared_error")
         if (self._criterion == "squared_error") == bool(examples.n_classes):
             target = "classes" if examples.n_classes else "numbers"
             raise StockboostError(f"criterion={self._criterion} does not apply to a target of {target}.")
-        limits = Limits(
+        self._grower = Grower(examples.features, examples.target, examples.n_classes, jobs)
+        self._leaf_fraction = settings.min_weight_fraction_leaf
+        self._rules = Rules(
             depth=int(settings.max_depth or len(examples.target)),
             split_rows=int(max(settings.min_samples_split, 2 * settings.min_samples_leaf)),
             leaf_rows=int(settings.min_samples_leaf),
+            leaf_weight=0.0,
             features=settings.features_drawn(examples.features.shape[1], examples.n_classes),
+            shuffle=shuffle or settings.max_features is not None,
+            slots=self._grower.slots,
+            entropy=self._criterion == "entropy",
         )
-        entropy = self._criterion == "entropy"
-        self._grower = Grower(examples.features, examples.target, examples.n_classes, limits, entropy, jobs)
         self._features = examples.features
 
     def grow(self, weights: Floats, seed: int = 0) -> Tree:
         """A tree on the rows whose weight is above zero."""
-        return Tree(*self._grower.grow(weights, seed), self._n_classes, self._criterion)
+        rules = self._rules
+        if self._leaf_fraction:
+            rules = rules._replace(leaf_weight=float(self._leaf_fraction * weights.sum()))
+        return Tree(*self._grower.grow(weights, rules, seed), self._n_classes, self._criterion)
 
     def fit(self, weights: Floats) -> tuple[Tree, np.ndarray]:
         """A tree, and its answer for each training row."""

@@ -15,17 +15,16 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def as_text(report: Report) -> str:
-    blocks = ["\n".join(map(_wrap, report.verdict))]
+    blocks = ["\n".join(map(wrap, report.verdict))]
     for section in report.sections:
         match section:
             case str():
-                blocks.append(_wrap(section))
+                blocks.append(wrap(section))
             case Listing(title, lines):
                 blocks.append("\n".join([title, *lines]))
             case Table(page_only=False):
-                blocks.append("\n".join(filter(None, [section.title, _grid(section), _wrap(section.note)])))
-    # A name from a user's file must not be able to steer the terminal.
-    return _CONTROL_CHARACTERS.sub("?", "\n\n".join(blocks)) + "\n"
+                blocks.append("\n".join(filter(None, [section.title, _grid(section), wrap(section.note)])))
+    return printable("\n\n".join(blocks)) + "\n"
 
 
 def as_csv(report: Report) -> str:
@@ -43,8 +42,13 @@ def as_json(report: Report) -> str:
 FORMATS: dict[str, Callable[[Report], str]] = {"table": as_text, "csv": as_csv, "json": as_json}
 
 
-def _wrap(paragraph: str) -> str:
-    return textwrap.fill(paragraph, WIDTH, break_on_hyphens=False, break_long_words=False)
+def printable(text: str) -> str:
+    """A name from a user's file must not be able to steer the terminal."""
+    return _CONTROL_CHARACTERS.sub("?", text)
+
+
+def wrap(paragraph: str) -> str:
+    return textwrap.fill(printable(paragraph), WIDTH, break_on_hyphens=False, break_long_words=False)
 
 
 def _grid(table: Table) -> str:

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_wine
+from sklearn.decomposition import PCA
+
+from stockboost.learners.base import Examples
+from stockboost.learners.pca import PcaSettings, fit_pca
+
+WINE = load_wine().data
+STANDARD = (WINE - WINE.mean(axis=0)) / WINE.std(axis=0)
+
+
+def pca(features, rule=None):
+    return fit_pca(Examples(features, np.empty(0), 0), PcaSettings(rule))
+
+
+@pytest.mark.parametrize(
+    "features", [WINE, WINE + 1e8, WINE[:8]], ids=["tall", "far from the origin", "wide"]
+)
+def test_the_projection_is_scikit_learns(features):
+    ours, peer = pca(features, 4), PCA(4, svd_solver="full").fit(features)
+    assert ours.transform(features) == pytest.approx(peer.transform(features), abs=1e-6)
+    assert ours.explained[:4] == pytest.approx(peer.explained_variance_ratio_)
+
+
+@pytest.mark.parametrize(("rule", "kept"), [(None, 13), (2, 2), (0.8, 5), (1.0, 13), ("kaiser", 3)])
+def test_the_number_of_components(rule, kept):
+    """Standardised, wine's variances begin 4.73, 2.51, 1.45, 0.92, 0.86, of 13.07 in all."""
+    assert len(pca(STANDARD, rule).components) == kept
+
+
+@pytest.mark.parametrize("features", [STANDARD, STANDARD[:, :2]], ids=["many columns", "loadings that tie"])
+def test_reversed_rows_give_the_same_signs(features):
+    assert pca(features[::-1]).components == pytest.approx(pca(features).components)
+
+
+def test_a_column_that_differs_by_rounding_has_no_variance():
+    assert pca(np.array([[0.3], [0.1 + 0.2], [0.3]])).variances.tolist() == [0]

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stockboost.errors import StockboostError
+from stockboost.learners.base import Examples
+from stockboost.learners.stump import Stump, fit_stump
+from tests.learners.brute_force import awkward_table, least_stump_error
+
+NAN = np.nan
+
+
+def stump_on(columns, target, weights=None):
+    return fit_stump(Examples(np.array(columns, float).T, np.array(target), 2, weights))
+
+
+@given(st.integers(0, 10**6), st.integers(5, 120), st.integers(1, 6), st.integers(2, 5))
+def test_no_stump_has_less_weighted_error(seed, rows, columns, n_classes):
+    features, target, weights = awkward_table(seed, rows, columns, n_classes)
+    stump = fit_stump(Examples(features, target, n_classes, weights))
+    error = weights @ (stump.predict(features) != target)
+    least = least_stump_error(features, target, weights, n_classes)
+    assert error == pytest.approx(least, abs=1e-9 * weights.sum())
+
+
+def test_the_search_is_still_exact_at_4096_rows():
+    values = np.random.default_rng(0).permutation(4096)
+    assert stump_on([values], (values > 1234).astype(int)).threshold == 1234.5
+
+
+def test_a_larger_table_is_cut_within_a_bin_of_the_truth():
+    values = np.random.default_rng(0).permutation(51_000)
+    assert abs(stump_on([values], (values > 12_345).astype(int)).threshold - 12_345) <= 51_000 / 255 / 2
+
+
+def test_a_rare_value_keeps_its_own_bin_on_a_large_table():
+    values = np.arange(50_000) == 777
+    assert stump_on([values], values.astype(int)).threshold == 0.5
+
+
+def test_both_directions_are_tried():
+    assert stump_on([[1, 2, 3, 4]], [1, 1, 0, 0]) == Stump(0, 2.5, above=0, below=1, missing=1)
+
+
+def test_ties_go_to_the_first_feature_and_the_lowest_threshold_at_any_scale_of_weights():
+    twins, target = [[1, 2, 3, 4, 5, 6]] * 2, [1, 1, 0, 1, 0, 0]
+    stump = stump_on(twins, target)
+    assert (stump.feature, stump.threshold) == (0, 2.5)
+    assert stump_on(twins, target, np.full(6, 0.01)) == stump
+
+
+def test_no_cut_falls_between_equal_values():
+    assert stump_on([[1, 1, 1, 2]], [1, 0, 1, 0]).threshold == 1.5
+
+
+@pytest.mark.parametrize(
+    ("lower", "upper"),
+    [
+        (16777216, 16777217),
+        (1.0, np.nextafter(1, 2)),
+        (np.nextafter(1, 0), 1.0),
+        (1e308, 1.7e308),
+        (0, 5e-324),
+    ],
+)
+def test_the_closest_values_are_told_apart(lower, upper):
+    assert lower <= stump_on([[lower, upper]], [0, 1]).threshold < upper
+
+
+def test_missing_values_vote_for_their_own_majority():
+    assert stump_on([[1, 2, 3, 4, NAN, NAN]], [0, 0, 0, 1, 1, 1]) == Stump(0, 3.5, 1, 0, missing=1)
+
+
+@pytest.mark.parametrize(("target", "heavier"), [([0, 1, 1, 1], 1), ([0, 0, 0, 1], 0)])
+def test_a_value_first_missing_when_predicting_votes_with_the_heavier_side(target, heavier):
+    assert stump_on([[1, 2, 3, 4]], target).predict(np.array([[NAN]])) == [heavier]
+
+
+def test_being_missing_can_be_the_whole_rule():
+    stump = stump_on([[5, 5, NAN, NAN]], [0, 0, 1, 1])
+    assert stump.predict(np.array([[4], [5], [6], [NAN]])).tolist() == [0, 0, 0, 1]
+
+
+def test_constant_features_are_refused():
+    with pytest.raises(StockboostError, match="constant"):
+        stump_on([[1, 1], [NAN, NAN]], [0, 1])
