@@ -54,7 +54,13 @@ _TERMS = [
         metavar="AMOUNT",
         help="Each way: money (3.5) or percent of the value (0.1%).  [default: 0]",
     ),
-    click.option("--deposit", type=float, default=10_000, metavar="MONEY", help="[default: 10000]"),
+    click.option(
+        "--deposit",
+        type=float,
+        default=10_000,
+        metavar="MONEY",
+        help="The opening balance.  [default: 10000]",
+    ),
     click.option(
         "--lots",
         "--lot-size",

@@ -51,18 +51,30 @@ OPTIONS = [
     ),
     click.option(
         "--pip",
-        type=click.FloatRange(1e-12, 1e6),
+        type=float,
         metavar="SIZE",
         help="A pip in price units.  [default: 0.0001; 0.01 for yen]",
     ),
     click.option(
-        "--indicators", metavar="NAMES", help="Some of ama,adx,adx-wilder,bands,dema,returns.  [default: all]"
+        "--indicators",
+        metavar="NAMES",
+        help="Some of ama, adx, adx_wilder, bands, dema, returns.  [default: all]",
     ),
-    click.option("--ama", metavar="N,FAST,SLOW", callback=_numbers(int, int, int), help="[default: 9,2,30]"),
-    click.option("--adx", type=int, metavar="N", help="[default: 14]"),
-    click.option("--adx-wilder", type=int, metavar="N", help="[default: 14]"),
-    click.option("--bands", metavar="N,DEVIATIONS", callback=_numbers(int, float), help="[default: 20,2]"),
-    click.option("--dema", type=int, metavar="N", help="[default: 14]"),
+    click.option(
+        "--ama",
+        metavar="N,FAST,SLOW",
+        callback=_numbers(int, int, int),
+        help="Periods of the adaptive average.  [default: 9,2,30]",
+    ),
+    click.option("--adx", type=int, metavar="N", help="Period of MetaTrader's ADX.  [default: 14]"),
+    click.option("--adx-wilder", type=int, metavar="N", help="Period of Wilder's ADX.  [default: 14]"),
+    click.option(
+        "--bands",
+        metavar="N,DEVIATIONS",
+        callback=_numbers(int, float),
+        help="Of the Bollinger Bands.  [default: 20,2]",
+    ),
+    click.option("--dema", type=int, metavar="N", help="Period of the double average.  [default: 14]"),
     click.option("--lags", type=int, metavar="N", help="How many past returns to give.  [default: 5]"),
     click.option(
         "--price",

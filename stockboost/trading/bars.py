@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Ints
+from stockboost.learners.base import check_number
 from stockboost.learners.cells import TableError
 from stockboost.trading.instrument import Instrument
 from stockboost.trading.splits import split_scales
@@ -20,6 +21,10 @@ class BarSettings:
     #: New shares for each old one, by day. 1 says that the day's move was real.
     splits: Mapping[date, float] = field(default_factory=dict)
     pip: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.pip is not None:
+            check_number("--pip", self.pip, 1e-12, 10**6)
 
 
 def prepare_bars(

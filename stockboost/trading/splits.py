@@ -25,6 +25,8 @@ _RATIOS = np.concatenate([[1.5], _WHOLE, 1 / _WHOLE])
 _JUMP = 1.4
 _USUAL_BARS = 20
 _PANIC_VOLUME, _PANIC_RANGE = 3, 4  # times the usual
+#: A price that usually moves this much in a bar needs no split to jump.
+_RESTLESS = 0.15
 
 _GIVEN = re.compile(r"(\d{4}-\d\d-\d\d)=(\d{1,4}(?:\.\d+)?)(?::([1-9]\d{0,3}))?")
 
@@ -60,20 +62,26 @@ def split_scales(bars: pd.DataFrame, given: Mapping[date, float], can_split: boo
 
 def _ratios_at(bars: pd.DataFrame, jumps: list[int]) -> Floats:
     """The split at each of these bars, or 1 where the move looks real."""
-    activity = pd.DataFrame({"range": np.log(bars["high"] / bars["low"]), "volume": bars["volume"]})
-    usual_range, usual_volume = (
-        activity.rolling(_USUAL_BARS, min_periods=1).median().shift().to_numpy()[jumps].T
-    )
-    ranges, volumes = activity.to_numpy()[jumps].T
+    moves, ranges = np.log(bars["close"]).diff().abs(), np.log(bars["high"] / bars["low"])
+    activity = pd.DataFrame({"move": moves, "range": ranges, "volume": bars["volume"]})
+    usual = activity.rolling(_USUAL_BARS, min_periods=1).median().shift()
+    usual_move, usual_range, usual_volume = usual.to_numpy()[jumps].T
+    _, own_range, own_volume = activity.to_numpy()[jumps].T
 
-    gaps = bars["close"].shift().to_numpy()[jumps] / bars["open"].to_numpy()[jumps]
-    misses = np.abs(np.log(gaps[:, np.newaxis] / _RATIOS))
+    before, after = bars["close"].shift().to_numpy()[jumps], bars["open"].to_numpy()[jumps]
+    misses = np.abs(np.log((before / after)[:, np.newaxis] / _RATIOS))
     nearest = _RATIOS[misses.argmin(axis=1)]
     # The price also moves overnight. Real falls of a third are common enough to hold 3-for-2 to half of that.
     overnight = np.minimum(0.02 + usual_range, 0.1) * np.where(nearest == 1.5, 0.5, 1)
-    wild = ranges > _PANIC_RANGE * np.maximum(usual_range, 0.02)
-    heavy = (usual_volume > 0) & (volumes > _PANIC_VOLUME * np.maximum(nearest, 1) * usual_volume)
-    return np.where((misses.min(axis=1) <= overnight) & ~wild & ~heavy, nearest, 1)
+    signs_of_a_real_move = [
+        misses.min(axis=1) > overnight,
+        own_range > _PANIC_RANGE * np.maximum(usual_range, 0.02),
+        (usual_volume > 0) & (own_volume > _PANIC_VOLUME * np.maximum(nearest, 1) * usual_volume),
+        usual_move > _RESTLESS,
+        np.isnan(usual_move) & (nearest < 1),  # reverse splits are too rare to presume with no history
+        np.maximum(before, after) < 1,  # a penny stock doubles and halves by single ticks
+    ]
+    return np.where(np.any(signs_of_a_real_move, axis=0), 1, nearest)
 
 
 def _tell_of(bars: pd.DataFrame, jumps: list[int], ratios: Floats) -> None:

@@ -32,7 +32,7 @@ def test_a_range_of_dates_is_cut_after_the_indicators_are_computed(cli, bars):
 
 
 def test_one_indicator_on_three_bars(cli, tmp_path):
-    path = saved(spelt(1, 2, 3, ticker="EURUSD"), tmp_path / "three.csv")
+    path = saved(spelt(1, 2, 3), tmp_path / "three.csv")
     last = table(cli("features", path, "--indicators", "bands", "--bands", "3,2", "--levels")).iloc[-1]
     assert last[["bands_lower", "bands_middle"]].tolist() == pytest.approx([0.367007, 2], abs=1e-6)
 

@@ -59,7 +59,7 @@ def test_later_bars_change_no_earlier_feature_signal_or_trade(
 
 
 def test_stops_are_chosen_on_earlier_bars_and_the_result_is_of_later_ones():
-    signals, traded = np.random.default_rng(0).choice([1, -1, 0], 600), wandering(600)
+    signals, traded = np.random.default_rng(0).choice([1, -1, 0], 600), wandering(600, 2)
     test = run_backtest(*prepare_bars(traded), signals, GRID)
 
     def net(part, exits):

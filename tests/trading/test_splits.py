@@ -30,8 +30,19 @@ def test_other_ratios(after, ratio):
         spelt("100/101/99/100", "100/101/99/100", "50/55/42/47"),
         spelt(100, 100, "100/100/50/50"),
         spelt(1.2, 1.2, 0.8, ticker="EURCHF"),
+        spelt(130, 100, 50),
+        spelt(0.02, 0.02, 0.01),
     ],
-    ids=["no round ratio", "near 3-for-2", "heavy volume", "wild range", "within the bar", "a currency"],
+    ids=[
+        "no round ratio",
+        "near 3-for-2",
+        "heavy volume",
+        "wild range",
+        "within the bar",
+        "a currency",
+        "restless",
+        "a penny stock",
+    ],
 )
 def test_a_crash_is_kept_and_named(crash, caplog):
     assert ready(crash)["close"].equals(crash["close"])

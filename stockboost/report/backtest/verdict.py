@@ -9,7 +9,7 @@ from stockboost.trading.tester import Run
 
 def verdict(test: Backtest) -> list[str]:
     if not len(test.run.trades):
-        return [_headline(test), _why_no_trade(test), f"Buy-and-hold made {_result(test.buy_and_hold)}."]
+        return [_headline(test), _why_no_trade(test), f"Buy-and-hold made {_buy_and_hold(test)}."]
     lines = [
         _headline(test),
         _accuracy(test),
@@ -84,8 +84,12 @@ def _accuracy(test: Backtest) -> str | None:
 def _money(test: Backtest) -> str:
     return (
         f"Net result {_result(test.run)} in {_count(len(test.run.trades), 'trade')}; "
-        f"buy-and-hold {_result(test.buy_and_hold)}."
+        f"buy-and-hold {_buy_and_hold(test)}."
     )
+
+
+def _buy_and_hold(test: Backtest) -> str:
+    return _result(test.buy_and_hold) + ", out of margin" * bool(test.buy_and_hold.stopped)
 
 
 def _stop_out(test: Backtest) -> str | None:
@@ -96,9 +100,7 @@ def _stop_out(test: Backtest) -> str | None:
 
 
 def _spread(test: Backtest) -> str:
-    even = (
-        "none, as it gains nothing even without one" if test.break_even is None else _rounded(test.break_even)
-    )
+    even = "none, as even 0 leaves no profit" if test.break_even is None else _rounded(test.break_even)
     return f"Break-even spread: {even}. Spread paid: {_spread_paid(test)}."
 
 
@@ -106,7 +108,8 @@ def _spread_paid(test: Backtest) -> str:
     if test.plan.account.spread:
         return str(test.plan.account.spread)
     if "spread" not in test.bars or not (test.bars["spread"] > 0).any():
-        return f"{DEFAULT_SPREAD}, the default"
+        in_pips = f", {_rounded(test.mean_spread)} on average" * test.instrument.is_pair
+        return f"the default of {DEFAULT_SPREAD}{in_pips}"
     return f"the file's, {_rounded(test.mean_spread)} on average"
 
 
