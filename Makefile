@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 heading = printf '\n======== %s ========\n\n' '$(1)'
 
-.PHONY: grade discussion test lint
+.PHONY: grade discussion test lint bench reference
 
 # One stamp for each set of extras, so that `make grade` installs no test tools.
 $(VENV)/.has-%: pyproject.toml
@@ -41,3 +41,11 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# About an hour. `make bench ONLY=forest` runs the jobs whose titles match.
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks '$(ONLY)'
+	$(if $(ONLY),,$(BIN)/python -m benchmarks.scaling && $(BIN)/python -m benchmarks.course_accuracy)
+
+reference: $(VENV)/.has-core
+	$(BIN)/python -m tests.reference

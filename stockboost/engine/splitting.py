@@ -162,7 +162,7 @@ def _find_slots(codes: Ints, members: Ints, most_slots: int, work: Work) -> tupl
     for at in range(size):
         slot = np.uint16(np.uint16(slots[at] - low) >> np.uint16(shift & 15)) + 1
         slots[at] = slot if slots[at] else 0
-    last = ((high - low) >> shift) + 1
+    last = ((signed(high) - low) >> shift) + 1
     return _close_up(size, last, work) if last > 2 * size else last, low, shift, signed(least == 0)
 
 

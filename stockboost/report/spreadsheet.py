@@ -10,7 +10,9 @@ _FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)[-+=@\t\r]")
 def to_csv(frame: pd.DataFrame) -> str:
     safe = frame.copy(deep=False)
     for at, (_, column) in enumerate(frame.items()):
-        if column.dtype.kind == "O":
+        if column.dtype.kind == "f":
+            safe.isetitem(at, column.astype(object))  # Python prints floats faster than numpy does
+        elif column.dtype.kind == "O":
             risky = {text: _defuse(text) for text in column.unique() if _defuse(text) is not text}
             if risky:
                 safe.isetitem(at, column.astype(object).replace(risky))

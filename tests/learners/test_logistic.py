@@ -74,9 +74,8 @@ def test_rare_categories_that_the_sample_misses(inverse_penalty):
     features, target = make_classification(40_000, 4, random_state=0)
     marks = np.zeros((40_000, 20))
     for column in marks.T:
-        column[
-            [*random.choice(np.flatnonzero(target), 3), *random.choice(np.flatnonzero(target == 0), 2)]
-        ] = 1
+        column[random.choice(np.flatnonzero(target), 3)] = 1
+        column[random.choice(np.flatnonzero(target == 0), 2)] = 1
     features = np.column_stack([features, marks])
     ours = fit_logistic(Examples(features, target, 2), LogisticSettings(C=inverse_penalty))
     peer = LogisticRegression(C=inverse_penalty, solver="newton-cholesky", tol=1e-12).fit(features, target)
