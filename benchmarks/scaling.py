@@ -36,7 +36,7 @@ def boosting(rows: int) -> float:
 
 
 def inner_loop(rows: int = 1_000_000) -> None:
-    """One round's update, with a fifth of the rows changed. That still touches every cache line of the bins."""
+    """One round's update, with a fifth of the rows changed. That touches every cache line."""
     random, groups = np.random.default_rng(0), -(-COLUMNS // GROUP)
     codes = random.integers(256, size=(COLUMNS, rows), dtype=np.uint8)
     classes, (old, new) = random.integers(2, size=rows, dtype=np.uint32), random.random((2, rows))
@@ -46,9 +46,7 @@ def inner_loop(rows: int = 1_000_000) -> None:
     ours = (codes.nbytes + classes.nbytes + old.nbytes + new.nbytes) / seconds / 1e9
     large = np.ones(50_000_000, np.int64)
     limit = large.nbytes / best_seconds(large.max) / 1e9
-    print(
-        f"On one thread the inner loop reads {ours:.1f} GB/s, {ours / limit:.0%} of a plain scan's {limit:.1f}"
-    )
+    print(f"On one thread the inner loop reads {ours:.1f} GB/s, {ours / limit:.0%} of a scan's {limit:.1f}")
 
 
 if __name__ == "__main__":

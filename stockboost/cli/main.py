@@ -4,6 +4,7 @@ import atexit
 import gc
 import logging
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -77,12 +78,19 @@ def run(*command: str) -> None:
     # Searching freshly imported libraries for garbage, now and at exit, takes a quarter of a short command.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
     try:
         main([*command, *sys.argv[1:]], prog_name="stockboost")
-    except SystemExit as leaving:
-        if isinstance(leaving.__context__, click.Abort):
-            os._exit(130)  # after Ctrl-C, do not wait for the worker threads to finish their trees
-        raise
+    finally:
+        if interrupted:  # whatever error a library made of it, and without waiting for worker threads
+            os._exit(130)
 
 
 def run_learn() -> None:

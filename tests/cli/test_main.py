@@ -62,4 +62,4 @@ def test_ctrl_c_leaves_no_file_and_no_traceback(tmp_path):
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 130
-    assert os.listdir(tmp_path) == ["table.csv"]
+    assert [file.name for file in tmp_path.iterdir()] == ["table.csv"]
