@@ -53,6 +53,8 @@ def _read_classes(field: Field | None) -> tuple[Label, ...]:
     labels = tuple(item.value for item in field.items())
     if not all(isinstance(label, Label) for label in labels) or len(set(labels)) < len(labels):
         field.refuse("hold different labels, each text, a number, true or false")
+    if any(isinstance(label, int) and label.bit_length() > 64 for label in labels):
+        field.refuse("hold no whole number of over 64 bits")
     return labels
 
 

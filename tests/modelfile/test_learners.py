@@ -95,6 +95,11 @@ def test_a_damaged_packed_array_is_refused(change, tmp_path):
     assert "learner.trees[0].threshold" in refusal(document, tmp_path)
 
 
+@pytest.mark.parametrize("classes", [["no", "no"], ["no", None], ["no", 10**400], [1, True], ["no"], []])
+def test_unusable_classes_are_refused(classes, tmp_path):
+    assert "class" in refusal(saved("logistic") | {"classes": classes}, tmp_path)
+
+
 def mutate(document, draw):
     """Walk to a random place, then delete what is there or put something odd in its stead."""
     parent = document
