@@ -8,7 +8,7 @@ import click
 from stockboost.cli import bar_options, options
 from stockboost.cli.learner_options import learner_options
 from stockboost.cli.output import emit, emit_frame
-from stockboost.cli.reading import reading_options
+from stockboost.cli.reading import reading_options, text_option
 from stockboost.errors import notices
 from stockboost.files import refuse_overwriting
 
@@ -91,6 +91,7 @@ _TERMS = [
 )
 @bar_options.stacked([*_WALK.values(), *_TERMS, *bar_options.OPTIONS])
 @reading_options
+@text_option
 @click.option("--trades", "trades_path", type=options.OUTPUT_FILE, help="Also write the trades as CSV.")
 @click.option(
     "--model", "model_path", type=options.OUTPUT_FILE, help="Also save a model of all bars, for predict."

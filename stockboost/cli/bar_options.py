@@ -43,7 +43,7 @@ OPTIONS = [
     options.last_date,
     click.option("--timeframe", metavar="LENGTH", help="Join the bars into longer ones, such as 4h or 1d."),
     click.option(
-        "--split",
+        "--stock-split",
         "splits",
         multiple=True,
         metavar="DATE=RATIO",

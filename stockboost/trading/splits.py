@@ -38,9 +38,7 @@ def parse_splits(texts: Sequence[str]) -> dict[date, float]:
         match = _GIVEN.fullmatch(text.strip())
         day = pd.to_datetime(match and match[1], errors="coerce")
         if not match or pd.isna(day) or not float(match[2]):
-            raise StockboostError(
-                f"--split {quoted(text)} is not of the form 2012-08-13=2 or 2012-08-13=3:2."
-            )
+            raise StockboostError(f"--stock-split {quoted(text)} is not like 2012-08-13=2 or 2012-08-13=3:2.")
         splits[day.date()] = float(match[2]) / float(match[3] or 1)
     return splits
 
@@ -88,14 +86,12 @@ def _tell_of(bars: pd.DataFrame, jumps: list[int], ratios: Floats) -> None:
     days, closes = bars["date"].to_numpy().astype("datetime64[D]"), bars["close"].to_numpy()
     if splits := [at for at in jumps if ratios[at] != 1]:
         listed = some([f"{days[at]} ({_in_words(ratios[at])})" for at in splits])
-        notices.info(
-            f"Adjusted for a split on {listed}. If that was a real move: --split {days[splits[0]]}=1."
-        )
+        mend = f"--stock-split {days[splits[0]]}=1"
+        notices.info(f"Adjusted for a split on {listed}. If that was a real move: {mend}.")
     if moves := [at for at in jumps if ratios[at] == 1]:
         listed = some([f"{days[at]} ({closes[at] / closes[at - 1] - 1:+.0%})" for at in moves])
-        notices.warning(
-            f"Taken as a real move: {listed}. If that was a split: --split {days[moves[0]]}=RATIO."
-        )
+        mend = f"--stock-split {days[moves[0]]}=RATIO"
+        notices.warning(f"Taken as a real move: {listed}. If that was a split: {mend}.")
 
 
 def _in_words(ratio: float) -> str:
@@ -105,5 +101,5 @@ def _in_words(ratio: float) -> str:
 def _first_bar_of(bars: pd.DataFrame, day: date) -> int:
     [found] = np.nonzero(bars["date"].to_numpy().astype("datetime64[D]") == np.datetime64(day))
     if not len(found):
-        raise TableError(f"--split names {day}, which has no bar. Give the first day at the new price.")
+        raise TableError(f"--stock-split names {day}, which has no bar. Give the first day at the new price.")
     return int(found[0])

@@ -61,7 +61,7 @@ def test_the_user_has_the_last_word():
 
 @pytest.mark.parametrize("text", ["2024-01-02", "2024-13-02=2", "2024-01-02=0", "2024-01-02=1:0"])
 def test_a_malformed_split_is_refused(text):
-    with pytest.raises(StockboostError, match="--split"):
+    with pytest.raises(StockboostError, match="--stock-split"):
         parse_splits([text])
 
 
