@@ -10,7 +10,7 @@ import pandas as pd
 from stockboost.evaluation.folds import Fold
 from stockboost.report.backtest import charts
 from stockboost.report.backtest.verdict import span, terms, verdict
-from stockboost.report.document import Report, Section, Table
+from stockboost.report.document import Report, Section, Table, counted
 from stockboost.trading.backtest import Backtest, Tuning
 from stockboost.trading.bars import date_texts
 from stockboost.trading.distances import Distance
@@ -79,7 +79,7 @@ def _subject(test: Backtest, strategy: Strategy | None, folds: Sequence[Fold], f
         return f"{bars}, with the signals of {files[-1].name}."
     learner = " then ".join(filter(None, [strategy.recipe.reduce, strategy.recipe.kind]))
     sure = f", trading at a confidence of {strategy.confidence:g} or more" * (strategy.confidence > 0)
-    return f"{bars}, predicted by {learner} in {len(folds)} walk-forward fold{'s' * (len(folds) > 1)}{sure}."
+    return f"{bars}, predicted by {learner} in {counted(len(folds), 'walk-forward fold')}{sure}."
 
 
 def _all_figures(test: Backtest) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """A backtest in words: what came of it, and on what terms."""
 
+from stockboost.report.document import counted
 from stockboost.trading.account import DEFAULT_SPREAD
 from stockboost.trading.backtest import Backtest
 from stockboost.trading.bars import date_texts
@@ -76,14 +77,14 @@ def _accuracy(test: Backtest) -> str | None:
     ahead = f", {score.horizon:,} bars ahead" * (score.horizon > 1)
     return (
         f"Accuracy {score.value:.1%} (95% interval {score.low:.1%} to {score.high:.1%}) "
-        f"on {_count(score.bars, 'signal')}{ahead}; the majority gets {score.majority:.1%}, "
+        f"on {counted(score.bars, 'signal')}{ahead}; the majority gets {score.majority:.1%}, "
         f"the opposite of the last bar {score.opposite_of_last_bar:.1%}."
     )
 
 
 def _money(test: Backtest) -> str:
     return (
-        f"Net result {_result(test.run)} in {_count(len(test.run.trades), 'trade')}; "
+        f"Net result {_result(test.run)} in {counted(len(test.run.trades), 'trade')}; "
         f"buy-and-hold {_buy_and_hold(test)}."
     )
 
@@ -142,7 +143,3 @@ def _result(run: Run) -> str:
 
 def _rounded(distance: Distance) -> str:
     return str(Distance(float(f"{distance.amount:.3g}"), distance.unit))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
