@@ -66,7 +66,7 @@ def _import_yfinance() -> Any:
     try:
         import yfinance
     except ImportError as error:
-        raise StockboostError("Downloading needs yfinance: pip install 'stockboost[yahoo]'") from error
+        raise StockboostError("Downloading needs yfinance: pip install yfinance") from error
     yfinance.config.debug.hide_exceptions = False  # or a lost connection would look like an unknown symbol
     return yfinance
 

@@ -1,11 +1,11 @@
 """Ranking a grid of settings by cross-validation, and scoring the winner on rows that did not choose it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,11 +17,9 @@ from stockboost.evaluation.scores import METRICS, Predictions, choose_metric
 from stockboost.evaluation.splitting import Split, SplitPlan, in_time_order, split_rows
 from stockboost.evaluation.validation import Evaluation, cross_validate, fit_fold, refuse_unscorable
 from stockboost.evaluation.workers import run_tasks
-from stockboost.learners.adaboost import AdaBoost
 from stockboost.learners.cells import TableError
 from stockboost.learners.dataset import Dataset
-from stockboost.learners.forest import Forest
-from stockboost.learners.pipeline import Answers, Model, Recipe, fit_dataset
+from stockboost.learners.pipeline import Model, Recipe, fit_dataset
 from stockboost.progress import progress
 
 MAX_CANDIDATES = 10_000
@@ -147,16 +145,10 @@ class _Trials:
                 METRICS[self.metric].of(
                     Predictions.renumbered(tested.classes, tested.target, model.classes, answers)
                 )
-                for answers in _answers_by_size(model, model.inputs(tested.frame), family.sizes)
+                for answers in model.staged_answers(model.inputs(tested.frame), family.sizes, jobs=1)
             ]
         except StockboostError as error:
             return str(error)
-
-
-def _answers_by_size(model: Model, inputs: Floats, sizes: Sequence[int]) -> Iterator[Answers]:
-    if sizes[0]:
-        return cast(AdaBoost | Forest, model.learner).staged(inputs, sizes)
-    return iter([model.answers(inputs)] * len(sizes))
 
 
 def _scores(trials: _Trials, candidates: int, jobs: int | None, scheduler: str | None) -> Floats:

@@ -63,7 +63,9 @@ def _claim(dataset: Dataset, recipe: Recipe, model: Model, seed: int, jobs: int 
         validated(SplitPlan(), _FOR_FIVE_MORE_FITS)
         or _out_of_bag_claim(dataset, recipe, model)
         or validated(SplitPlan("holdout"), _FOR_ONE_MORE_FIT)
-        or Claim(score_of(predictions_for(dataset, model)), f"its own {len(dataset):,} training rows", False)
+        or Claim(
+            score_of(predictions_for(dataset, model, jobs)), f"its own {len(dataset):,} training rows", False
+        )
     )
 
 

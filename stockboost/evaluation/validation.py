@@ -36,7 +36,7 @@ def cross_validate(
     parts = []
     for fold in progress(split.folds, "Folds", len(split.folds)):
         model = fit_fold(dataset, recipe, fold, seed, jobs)
-        parts.append(predictions_for(dataset.take(fold.test), model))
+        parts.append(predictions_for(dataset.take(fold.test), model, jobs))
     pooled, tested = Predictions.pooled(parts), np.concatenate([fold.test for fold in split.folds])
     return Evaluation(
         pooled,
@@ -62,7 +62,7 @@ def fit_fold(dataset: Dataset, recipe: Recipe, fold: Fold, seed: int, jobs: int 
         raise TableError(f"In a fold that trains on {len(fold.train):,} rows: {error}") from error
 
 
-def predictions_for(dataset: Dataset, model: Model) -> Predictions:
-    answers = model.answers(model.inputs(dataset.frame))
+def predictions_for(dataset: Dataset, model: Model, jobs: int | None = None) -> Predictions:
+    answers = model.answers(model.inputs(dataset.frame), jobs)
     predictions = Predictions.renumbered(dataset.classes, dataset.target, model.classes, answers)
     return replace(predictions, previous=dataset.previous_values())

@@ -50,7 +50,7 @@ def _connect(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise StockboostError("--scheduler needs Dask: pip install 'stockboost[dask]'.") from error
+        raise StockboostError("--scheduler needs Dask: pip install 'dask[distributed]'.") from error
     try:
         client = Client(scheduler, timeout=PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -54,6 +54,8 @@ def boost(
         losses = losses_of(predicted)
         error = weighted_mean(losses, weights)
         if error >= chance - TOLERANCE:
+            if examples.n_classes and settings.resample:
+                continue  # an unlucky sample; the next may do better
             if done == 0 and not examples.n_classes:
                 yield Round(member, 1.0, error, predicted)  # a poor fit of numbers is still a fit
             return "the next model would do no better than chance"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from stockboost.arrays import Floats
+from stockboost.arrays import Floats, Ints
 from stockboost.errors import StockboostError
 from stockboost.learners.base import (
     Examples,
@@ -41,7 +41,7 @@ class Forest:
         return self.trees[0].n_classes
 
     def predict(self, features: Floats, jobs: int | None = None) -> np.ndarray:
-        return self._decide(self.probabilities(features, jobs))
+        return self.decide(self.probabilities(features, jobs))
 
     def probabilities(self, features: Floats, jobs: int | None = None) -> Floats:
         """The trees' mean ballot: (rows, classes), or (rows, 1) for regression."""
@@ -57,20 +57,20 @@ class Forest:
         for counted, size in zip([0, *sizes], sizes, strict=False):
             self._packed.add_up(features, self._ballots, slice(counted, size), tally, jobs)
             mean = tally / min(size, len(self.trees))
-            yield self._decide(mean), mean if self.n_classes else None
+            yield self.decide(mean), mean if self.n_classes else None
 
     def importances(self, n_features: int) -> Floats:
         return as_shares(sum((tree.importances(n_features) for tree in self.trees), np.zeros(n_features)))
 
-    def _decide(self, mean_ballots: Floats) -> np.ndarray:
+    def decide(self, mean_ballots: Floats) -> np.ndarray:
         return most_likely(mean_ballots, self.threshold) if self.n_classes else mean_ballots[:, 0]
 
-    def _ballots_of(self, tree: Tree) -> Floats:
+    def ballots_of(self, tree: Tree) -> Floats:
         return np.eye(self.n_classes)[tree.answers] if self.voting == "hard" else tree.value
 
     @cached_property
     def _ballots(self) -> Floats:
-        return np.concatenate([self._ballots_of(tree) for tree in self.trees])
+        return np.concatenate([self.ballots_of(tree) for tree in self.trees])
 
     @cached_property
     def _packed(self) -> PackedTrees:
@@ -128,18 +128,26 @@ def fit_forest(
     forest = Forest(trees, settings.voting, settings.threshold)
     if not settings.oob_score:
         return forest
-    left_out = (bootstrap(weights, own[0]) == 0 for own in seeds)
-    return replace(forest, oob_score=_out_of_bag_score(forest, examples, left_out))
+
+    def judge(tree_and_seeds: tuple[Tree, list[int]]) -> tuple[Ints, Floats]:
+        tree, own = tree_and_seeds
+        left_out = np.flatnonzero(bootstrap(weights, own[0]) == 0)
+        return left_out, forest.ballots_of(tree)[tree.leaves(examples.features.take(left_out, axis=0))]
+
+    verdicts = in_parallel(judge, zip(trees, seeds, strict=True), jobs)
+    return replace(forest, oob_score=_out_of_bag_score(forest, examples, verdicts))
 
 
-def _out_of_bag_score(forest: Forest, examples: Examples, left_out: Iterator[np.ndarray]) -> float | None:
+def _out_of_bag_score(
+    forest: Forest, examples: Examples, verdicts: Iterator[tuple[Ints, Floats]]
+) -> float | None:
     tally = np.zeros((len(examples.target), max(examples.n_classes, 1)))
     judges = np.zeros(len(tally))
-    for tree, rows in zip(forest.trees, left_out, strict=True):
-        tally[rows] += forest._ballots_of(tree)[tree.leaves(examples.features[rows])]
-        judges += rows
+    for rows, ballots in verdicts:
+        tally[rows] += ballots
+        judges[rows] += 1
     judged = judges > 0
-    predicted, actual = forest._decide(tally[judged] / judges[judged, np.newaxis]), examples.target[judged]
+    predicted, actual = forest.decide(tally[judged] / judges[judged, np.newaxis]), examples.target[judged]
     if len(actual) < 2:
         return None
     if examples.n_classes:

@@ -119,6 +119,7 @@ def fit_lda(
     )
 
 
+@np.errstate(over="ignore", invalid="ignore")  # refuse_gaps reports it
 def _within_classes(
     features: Floats, classes: Ints, means: Floats, counts: Ints, levels: Floats
 ) -> tuple[Floats, Axes]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -169,19 +169,27 @@ class Model:
             )
         return project(self.reducer, features) if self.reducer else features
 
-    def answers(self, inputs: Floats) -> Answers:
+    def answers(self, inputs: Floats, jobs: int | None = None) -> Answers:
         learner = self.learner
         if isinstance(learner, Pca):
             raise StockboostError(PCA_PREDICTS_NOTHING)
         with np.errstate(all="ignore"):
             if isinstance(learner, AdaBoost | Forest):  # one pass over the members gives both
                 members = learner.members if isinstance(learner, AdaBoost) else learner.trees
-                predicted, probabilities = next(learner.staged(inputs, [len(members)]))
+                predicted, probabilities = next(self.staged_answers(inputs, [len(members)], jobs))
             else:
                 predicted = learner.predict(inputs)
                 probabilities = learner.probabilities(inputs) if self.classes else None
         _refuse_overflow(predicted if probabilities is None else probabilities)
         return predicted, probabilities
+
+    def staged_answers(self, inputs: Floats, sizes: Sequence[int], jobs: int | None) -> Iterator[Answers]:
+        """The answers of an ensemble cut to each of the ascending sizes. Any other learner has only one."""
+        if isinstance(self.learner, Forest):
+            return self.learner.staged(inputs, sizes, jobs)
+        if isinstance(self.learner, AdaBoost):
+            return self.learner.staged(inputs, sizes)
+        return iter([self.answers(inputs)] * len(sizes))
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         """Each row's class, by the user's own label, or its value."""

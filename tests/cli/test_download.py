@@ -121,4 +121,4 @@ def test_bad_arguments(cli, arguments, message):
 
 def test_without_the_extra(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "yfinance", None)
-    assert "stockboost[yahoo]" in cli("download", fails=True).stderr
+    assert "pip install yfinance" in cli("download", fails=True).stderr

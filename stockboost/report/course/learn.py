@@ -11,8 +11,8 @@ from stockboost.evaluation.intervals import wilson_interval
 from stockboost.evaluation.metrics import confusion_matrix, majority
 from stockboost.report.charts import confusion_chart
 from stockboost.report.course.charts import Curve, curves_chart, influence_chart, years_chart
-from stockboost.report.course.stumps import basket_tables, counted, stumps_table
-from stockboost.report.document import Chart, Report, Section, Table
+from stockboost.report.course.stumps import basket_tables, stumps_table
+from stockboost.report.document import Chart, Report, Section, Table, counted
 
 FAMILY_NAMES = {"stocks": "single stocks", "tilted": "tilted baskets", "patched": "basket and patches"}
 NOT_A_FORECAST = (

@@ -16,8 +16,8 @@ from stockboost.evaluation.metrics import confusion_matrix
 from stockboost.report.charts import confusion_chart
 from stockboost.report.course.charts import Curve, curves_chart, influence_chart, years_chart
 from stockboost.report.course.learn import FAMILY_NAMES, NOT_A_FORECAST, option_name
-from stockboost.report.course.stumps import basket_tables, counted, holdings, sentence, stumps_table
-from stockboost.report.document import Chart, Report, Section, Table
+from stockboost.report.course.stumps import basket_tables, holdings, sentence, stumps_table
+from stockboost.report.document import Chart, Report, Section, Table, counted
 
 _KINDS = {"single stocks": False, "baskets": True}
 

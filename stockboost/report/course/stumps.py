@@ -18,10 +18,6 @@ _OVERSHOOT = (
 )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def sentence(ensemble: Ensemble, stump: Stump) -> str:
     test = f"{ensemble.names[stump.feature]} > {stump.threshold:+.3%}"
     return f"if {test} then {DIRECTIONS[stump.above]}, else {DIRECTIONS[stump.below]}"

@@ -3,8 +3,8 @@
 from stockboost.course.days import DIRECTIONS
 from stockboost.course.ensemble import Ensemble
 from stockboost.course.source import OneDay
-from stockboost.report.course.stumps import counted, sentence
-from stockboost.report.document import Report, Table
+from stockboost.report.course.stumps import sentence
+from stockboost.report.document import Report, Table, counted
 
 
 def day_report(ensemble: Ensemble, day: OneDay, *, explain: bool) -> Report:

@@ -12,10 +12,10 @@ from stockboost.learners.dataset import Dataset
 from stockboost.learners.pca import Pca
 from stockboost.learners.pipeline import Model
 from stockboost.modelfile import load_model
-from stockboost.report.document import Listing, Report, Table
+from stockboost.report.document import Listing, Report, Table, counted
 from stockboost.report.tables.charts import data_charts
 from stockboost.report.tables.parts import Detail, model_parts, shortened
-from stockboost.report.tables.verdict import counted, model_sentence, score_sentences
+from stockboost.report.tables.verdict import model_sentence, score_sentences
 
 _ON_TRAINING_ROWS = (
     "A score on training rows flatters the model. `stockboost evaluate` scores it on unseen rows."

@@ -16,10 +16,9 @@ from stockboost.learners.pipeline import Model, Projection, component_names
 from stockboost.learners.stump import Stump
 from stockboost.learners.tree import Tree
 from stockboost.report.charts import bar_chart
-from stockboost.report.document import Listing, Section, Table
+from stockboost.report.document import Listing, Section, Table, counted
 from stockboost.report.tables.charts import scree_chart
 from stockboost.report.tables.rules import Wording, depth_within
-from stockboost.report.tables.verdict import counted
 
 _MOST_BARS = 25
 _MOST_LOADINGS = 6

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from stockboost.evaluation.scores import METRICS
 from stockboost.evaluation.search import Search
 from stockboost.report.charts import PALETTE, short
-from stockboost.report.document import Chart, Report, Table
+from stockboost.report.document import Chart, Report, Table, counted
 from stockboost.report.tables.evaluation import score_data
 from stockboost.report.tables.parts import shortened
-from stockboost.report.tables.verdict import counted, score_sentences
+from stockboost.report.tables.verdict import score_sentences
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,12 +8,9 @@ from stockboost.learners.adaboost import AdaBoost
 from stockboost.learners.forest import Forest
 from stockboost.learners.pipeline import Fitted, Model, kind_of
 from stockboost.learners.tree import Tree
+from stockboost.report.document import counted
 
 _NAMES = {"stump": "stump", "tree": "tree", "logistic": "logistic regression"}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def score_format(score: Score) -> str:
