@@ -42,10 +42,11 @@ lint: $(VENV)/.has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About an hour. `make bench ONLY=forest` runs the jobs whose titles match.
+# About forty minutes. `make bench ONLY=forest` runs the jobs whose titles match.
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks '$(ONLY)'
-	$(if $(ONLY),,$(BIN)/python -m benchmarks.scaling && $(BIN)/python -m benchmarks.course_accuracy)
+	$(if $(ONLY),,$(BIN)/python -m benchmarks.scaling && $(BIN)/python -m benchmarks.accuracy)
+	$(if $(ONLY),,$(BIN)/python -m benchmarks.course_accuracy)
 
 reference: $(VENV)/.has-core
 	$(BIN)/python -m tests.reference

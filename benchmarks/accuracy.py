@@ -14,7 +14,7 @@ TABLES = {
     DIGITS: 30,
     DIABETES: 60,
     Generated(10_000, 12): 10,
-    Generated(10_000, 12, classes=0): 10,
+    Generated(20_000, 20, classes=0): 10,
 }
 
 

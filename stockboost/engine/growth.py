@@ -44,17 +44,17 @@ def grow(
     weights: Floats,
     rules: Rules,
     rows: Ints,
+    nodes: Nodes,
     pending: Ints,
     counts: Ints,
-    nodes: Nodes,
     steps: int,
 ) -> None:
     """Work through the `pending` stack of (node, start, stop, depth, seed) for about `steps` steps.
 
-    `counts` holds the entries on the stack and the nodes in use.
+    `counts` holds the entries on the stack and the next free node.
     """
     work = new_work(len(rows), len(table.by_column), rules.slots + 1, max(nodes.value.shape[1], 2))
-    _work_through(table, weights, rules, rows, pending, counts, nodes, steps, work)
+    _work_through(table, weights, rules, rows, nodes, pending, counts, steps, work)
 
 
 @inline
@@ -63,9 +63,9 @@ def _work_through(
     weights: Floats,
     rules: Rules,
     rows: Ints,
+    nodes: Nodes,
     pending: Ints,
     counts: Ints,
-    nodes: Nodes,
     steps: int,
     work: Work,
 ) -> None:

@@ -15,14 +15,17 @@ import numpy as np
 from stockboost.arrays import Bools, Floats, Ints
 from stockboost.engine.binning import EXACT_ROWS, Bins, bin_columns, threshold_between
 from stockboost.engine.compiler import inline, lean_kernel, unsigned
-from stockboost.engine.histograms import GROUP, find_changes, probe_rows, update_histograms
+from stockboost.engine.histograms import GROUP, Histograms, new_histograms, probe_rows, update
 from stockboost.threads import core_count
 
 #: Scores closer than this are tied, so that rounding never picks the winner. Weights sum to 1.
 _TIE = 1e-11
 _MOST_BINS = 255
-#: Below this many additions in a round, waking another thread costs more than it saves.
-_WORTH_THREADS = 300_000
+#: With fewer additions in a round, waking another thread costs more than it saves.
+_WORK_FOR_A_THREAD = 250_000
+
+#: Feature, threshold, class above, class below, class if missing.
+Rule = tuple[int, float, int, int, int]
 
 #: The rows of a (5, classes) scratch array: weight in all, with a value, below a bin's end, and so on.
 _TOTAL, _PRESENT, _BELOW, _WALKED, _BEST = range(5)
@@ -36,51 +39,63 @@ class _Table(NamedTuple):
     ascending: Floats  #: the values in that order
 
 
+class _Share(NamedTuple):
+    """The columns that one thread looks after."""
+
+    first: int
+    histograms: Histograms
+    by_column: Floats  #: the same sums, as (groups, 4, classes, bins)
+    scratch: Floats
+
+
 class StumpSearch:
     def __init__(self, features: Floats, classes: Ints, n_classes: int, jobs: int | None) -> None:
         rows, columns = features.shape
-        self._table = _prepare(features, classes, jobs)
-        self.can_split = bool(self._table.splits.any())
+        self._table = table = _prepare(features, classes.astype(np.min_scalar_type(n_classes)), jobs)
+        self.can_split = bool(table.splits.any())
+        self._caps, self._predicted = np.empty(columns), table.classes
 
-        groups = -(-columns // GROUP)
-        self._histograms = np.zeros((groups, n_classes, (self._table.bins.used.max() + 1) * GROUP))
-        #: The same memory as (groups, 4, classes, bins).
-        self._by_column = self._histograms.reshape(groups, n_classes, -1, GROUP).transpose(0, 3, 1, 2)
-        self._weights = np.zeros(rows)  # what the histograms hold
-        self._probes, self._changed = probe_rows(classes, n_classes), np.empty(rows, np.uint32)
-        self._drift, self._scales = np.zeros(n_classes), np.zeros(n_classes)
-        self._caps = np.empty(columns)
-
-        threads = min(core_count(jobs), groups)
-        borders = (groups * n // threads for n in range(threads + 1))
-        self._shares = [(first, stop, np.empty((5, n_classes))) for first, stop in pairwise(borders)]
-        self._helpers = ThreadPoolExecutor(max(threads - 1, 1))  # starts no thread until it is given work
-
-    def best(self, weights: Floats) -> tuple[tuple[int, float, int, int, int], Ints]:
-        """(feature, threshold, class above, class below, class if missing), and the class of each row.
-
-        `weights` is kept until the next call, and must not be changed in place.
-        """
-        old, self._weights, table = self._weights, weights, self._table
-        count = find_changes(
-            old, weights, table.classes, self._probes, self._drift, self._scales, self._changed
+        groups, probes = -(-columns // GROUP), probe_rows(classes, n_classes)
+        sums = np.zeros((groups, n_classes, (table.bins.used.max() + 1) * GROUP))
+        self._by_column = sums.reshape(groups, n_classes, -1, GROUP).transpose(0, 3, 1, 2)
+        threads = min(core_count(jobs), groups, 1 + (features.size // 5 + sums.size) // _WORK_FOR_A_THREAD)
+        self._mine, *self._others = (
+            _Share(
+                a * GROUP,
+                new_histograms(sums[a:b], probes, rows),
+                self._by_column[a:b],
+                np.empty((5, n_classes)),
+            )
+            for a, b in pairwise(-(-groups * n // threads) for n in range(threads + 1))
         )
-        changed, columns, (first, stop, scratch) = self._changed[:count], len(self._caps), self._shares[0]
-        if count * columns + 2 * self._histograms.size < _WORTH_THREADS:
-            self._cap(old, changed, 0, len(self._histograms), scratch)
-        else:
-            others = [self._helpers.submit(self._cap, old, changed, *share) for share in self._shares[1:]]
-            self._cap(old, changed, first, stop, scratch)
-            for other in others:
-                other.result()
+        self._helpers = ThreadPoolExecutor(threads)  # starts no thread until it is given work
 
-        predicted = np.empty(len(weights), np.int32)
-        return _choose(table, self._by_column, self._caps, weights, scratch, predicted), predicted
+    def best(self, weights: Floats, factors: tuple[float, float] | None) -> tuple[Rule, Ints]:
+        """The best stump, and its class for each row.
 
-    def _cap(self, old: Floats, changed: Ints, first: int, stop: int, scratch: Floats) -> None:
-        (bins, splits, classes, order, _), sums = self._table, self._histograms
-        update_histograms(sums, bins.codes, classes, old, self._weights, self._scales, changed, first, stop)
-        _cap_columns(self._by_column, bins.used, splits, order.size > 0, first, stop, scratch, self._caps)
+        `factors` are what the last stump's right and wrong rows were multiplied by, if nothing else changed.
+        """
+        (bins, splits, classes, order, _), (right, wrong) = self._table, factors or (0.0, 0.0)
+        news = (
+            bins.codes,
+            classes,
+            self._predicted,
+            weights,
+            right,
+            wrong,
+            bins.used,
+            splits,
+            order.size > 0,
+            self._caps,
+        )
+        others = [self._helpers.submit(_update_and_cap, share, *news) for share in self._others]
+        _update_and_cap(self._mine, *news)
+        for other in others:
+            other.result()
+        self._predicted = np.empty_like(classes)
+        return _choose(
+            self._table, self._by_column, self._caps, weights, self._mine.scratch, self._predicted
+        ), self._predicted
 
 
 def _prepare(features: Floats, classes: Ints, jobs: int | None) -> _Table:
@@ -91,32 +106,35 @@ def _prepare(features: Floats, classes: Ints, jobs: int | None) -> _Table:
     last = np.arange(columns), bins.used
     splits = (bins.used > 0) & ((bins.highest[last] > bins.lowest[:, 1]) | (bins.end[last] < rows))
     values = np.ascontiguousarray(features.T if exact else features.T[:, :0], dtype=float)
-    return _Table(
-        bins, splits, classes.astype(np.uint32), values.argsort().astype(np.uint32), np.sort(values)
-    )
+    return _Table(bins, splits, classes, values.argsort().astype(np.uint32), np.sort(values))
 
 
 @lean_kernel
-def _cap_columns(
-    histograms: Floats,
-    count: Ints,
+def _update_and_cap(
+    share: _Share,
+    codes: Ints,
+    classes: Ints,
+    predicted: Ints,
+    weights: Floats,
+    right: float,
+    wrong: float,
+    used: Ints,
     splits: Bools,
     exact: bool,
-    first: int,
-    stop: int,
-    scratch: Floats,
     caps: Floats,
 ) -> None:
-    """Set `caps` to a score that no stump on a column can beat, for the groups `first` to `stop`."""
-    n_classes = _sum_classes(histograms[first, 0], scratch)
-    for column in range(first * GROUP, min(stop * GROUP, len(caps))):
-        histogram = histograms[column // GROUP, column % GROUP]
+    """Update the share's histograms, and set its columns' `caps` to a score that no stump there can beat."""
+    first, histograms, by_column, scratch = share
+    update(histograms, codes[first:], classes, predicted, weights, right, wrong)
+    n_classes = _sum_classes(by_column[0, 0], scratch)
+    for column in range(first, min(first + len(by_column) * GROUP, len(caps))):
+        histogram = by_column[(column - first) // GROUP, column % GROUP]
         if not splits[column]:
             caps[column] = -np.inf
         elif n_classes == 2:  # the same code, but a constant lets the compiler keep the sums in registers
-            caps[column] = _cap_column(histogram, count[column], exact, scratch, 2)
+            caps[column] = _cap_column(histogram, used[column], exact, scratch, 2)
         else:
-            caps[column] = _cap_column(histogram, count[column], exact, scratch, n_classes)
+            caps[column] = _cap_column(histogram, used[column], exact, scratch, n_classes)
 
 
 @inline
@@ -133,7 +151,7 @@ def _cap_column(histogram: Floats, bins: int, exact: bool, scratch: Floats, n_cl
 @lean_kernel
 def _choose(
     table: _Table, histograms: Floats, caps: Floats, weights: Floats, scratch: Floats, predicted: Ints
-) -> tuple[int, float, int, int, int]:
+) -> Rule:
     """The best column, its threshold and its three classes. Fills `predicted`."""
     n_classes, bins = _sum_classes(histograms[0, 0], scratch), table.bins
     bar, column, slot, rows_below = -1.0, 0, 0, 0
@@ -143,9 +161,11 @@ def _choose(
         tried = _largest(caps) if turn < 0 else turn
         bar -= 3 * _TIE if turn == 0 else 0.0
         if caps[tried] > bar - _TIE:
-            bar, at_slot, at_row = _raise_bar(
-                table, tried, histograms[tried // GROUP, tried % GROUP], weights, scratch, bar, n_classes
-            )
+            histogram = histograms[tried // GROUP, tried % GROUP]
+            if n_classes == 2:
+                bar, at_slot, at_row = _raise_bar(table, tried, histogram, weights, scratch, bar, 2)
+            else:
+                bar, at_slot, at_row = _raise_bar(table, tried, histogram, weights, scratch, bar, n_classes)
             if at_slot:
                 column, slot, rows_below = tried, at_slot, at_row
 
@@ -162,10 +182,10 @@ def _choose(
         lower = upper = bins.highest[column, slot]
         above = below
 
-    codes = bins.codes[column]
+    codes, narrow = bins.codes[column], predicted.dtype.type  # narrow types fill more lanes
     for row in range(len(codes)):
-        side = np.int32(above) if codes[row] > np.uint8(slot) else np.int32(below)
-        predicted[row] = side if codes[row] else np.int32(missing)
+        side = narrow(above) if codes[row] > np.uint8(slot) else narrow(below)
+        predicted[row] = side if codes[row] else narrow(missing)
     for position in range(rows_below, bins.end[column, slot]):
         predicted[table.order[column, position]] = above
     return column, threshold_between(lower, upper), above, below, missing

@@ -47,10 +47,10 @@ def boost(
     wrong_answers = max(examples.n_classes - 1, 1)
     chance = wrong_answers / (wrong_answers + 1)
     step = 2 if settings.update == "literal" else 1
-    weights = as_shares(examples.row_weights())
+    weights, factors = as_shares(examples.row_weights()), None
 
     for done in range(settings.n_estimators):
-        member, predicted = fit_member(weights)
+        member, predicted = fit_member(weights, factors)
         losses = losses_of(predicted)
         error = weighted_mean(losses, weights)
         if error >= chance - TOLERANCE:
@@ -64,7 +64,7 @@ def boost(
         yield Round(member, vote, error, predicted)
         if error == 0:
             return "the last model fits every training row"
-        weights = reweigh(weights, losses, error, step * vote)
+        factors = reweigh(weights, losses, error, step * vote)
     return None
 
 

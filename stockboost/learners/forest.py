@@ -116,7 +116,7 @@ def fit_forest(
     check_threshold(settings.threshold, examples.n_classes)
     if settings.voting == "hard" and not examples.n_classes:
         raise StockboostError("voting=hard applies only to a target of classes.")
-    learner, weights = TreeLearner(examples, settings, jobs, shuffle=True), examples.row_weights()
+    learner, weights = TreeLearner(examples, settings, jobs, in_forest=True), examples.row_weights()
 
     # Each tree has seeds of its own, so that the thread which grows it makes no difference.
     seeds = np.random.default_rng(seed).integers(2**63, size=(settings.n_estimators, 2)).tolist()

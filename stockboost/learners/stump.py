@@ -50,9 +50,12 @@ class StumpLearner:
         if not self._search.can_split:
             raise StockboostError("Every feature is constant, so no stump can tell the rows apart.")
 
-    def fit(self, weights: Floats) -> tuple[Stump, Ints]:
-        """The best stump under `weights`, which sum to 1, and its class for each training row."""
-        (feature, threshold, above, below, missing), predicted = self._search.best(weights)
+    def fit(self, weights: Floats, factors: tuple[float, float] | None = None) -> tuple[Stump, Ints]:
+        """The best stump under `weights`, which sum to 1, and its class for each training row.
+
+        Told the `factors` by which the last stump's right and wrong rows were reweighed, it works faster.
+        """
+        (feature, threshold, above, below, missing), predicted = self._search.best(weights, factors)
         return Stump(feature, threshold, above, below, missing, self._n_classes), predicted
 
 

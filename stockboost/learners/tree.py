@@ -114,9 +114,9 @@ class TreeLearner:
     """Grows one tree after another on the same rows. The columns are binned only once."""
 
     def __init__(
-        self, examples: Examples, settings: TreeSettings, jobs: int | None, shuffle: bool = False
+        self, examples: Examples, settings: TreeSettings, jobs: int | None, in_forest: bool = False
     ) -> None:
-        """With `shuffle`, ties between features fall at random, so that the trees of a forest differ more."""
+        """In a forest, ties fall at random so that the trees differ more."""
         from stockboost.engine.grower import Grower  # only fitting pays for importing numba
         from stockboost.engine.splitting import Rules
 
@@ -125,7 +125,7 @@ class TreeLearner:
         if (self._criterion == "squared_error") == bool(examples.n_classes):
             target = "classes" if examples.n_classes else "numbers"
             raise StockboostError(f"criterion={self._criterion} does not apply to a target of {target}.")
-        self._grower = Grower(examples.features, examples.target, examples.n_classes, jobs)
+        self._grower = Grower(examples.features, examples.target, examples.n_classes, jobs, in_forest)
         self._leaf_fraction = settings.min_weight_fraction_leaf
         self._rules = Rules(
             depth=int(settings.max_depth or len(examples.target)),
@@ -133,11 +133,10 @@ class TreeLearner:
             leaf_rows=int(settings.min_samples_leaf),
             leaf_weight=0.0,
             features=settings.features_drawn(examples.features.shape[1], examples.n_classes),
-            shuffle=shuffle or settings.max_features is not None,
+            shuffle=in_forest or settings.max_features is not None,
             slots=self._grower.slots,
             entropy=self._criterion == "entropy",
         )
-        self._features = examples.features
 
     def grow(self, weights: Floats, seed: int = 0) -> Tree:
         """A tree on the rows whose weight is above zero."""
@@ -145,11 +144,6 @@ class TreeLearner:
         if self._leaf_fraction:
             rules = rules._replace(leaf_weight=float(self._leaf_fraction * weights.sum()))
         return Tree(*self._grower.grow(weights, rules, seed), self._n_classes, self._criterion)
-
-    def fit(self, weights: Floats) -> tuple[Tree, np.ndarray]:
-        """A tree, and its answer for each training row."""
-        tree = self.grow(weights)
-        return tree, tree.predict(self._features)
 
 
 def fit_tree(

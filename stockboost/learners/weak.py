@@ -15,8 +15,9 @@ from stockboost.learners.tree import MOST_MEMBERS, Tree, TreeLearner, TreeSettin
 
 Member = Stump | Tree | Logistic
 
-#: Row weights that sum to 1 in; a model and its answer for each training row out.
-WeakLearner = Callable[[Floats], tuple[Member, np.ndarray]]
+#: In: row weights that sum to 1, and the factors that last changed the right and the wrong rows' weights.
+#: Out: a model, and its answer for each training row.
+WeakLearner = Callable[[Floats, tuple[float, float] | None], tuple[Member, np.ndarray]]
 
 _DEFAULT_DEPTH = 3
 
@@ -51,6 +52,10 @@ class AdaBoostSettings:
         if self.tree_settings().max_depth != 1 and self.max_depth and self.base in ("stump", "logistic"):
             raise StockboostError(f"max_depth applies to boosted trees, not to base={self.base}.")
 
+    def wants_stumps(self) -> bool:
+        plain = replace(self.tree_settings(), max_depth=None) == TreeSettings()
+        return self.base != "tree" and self.max_depth in (None, 1) and plain
+
     def tree_settings(self) -> TreeSettings:
         depth = (1 if self.base == "stump" else _DEFAULT_DEPTH) if self.max_depth is None else self.max_depth
         return TreeSettings(self.criterion, depth, self.min_samples_split, self.min_samples_leaf)
@@ -58,36 +63,33 @@ class AdaBoostSettings:
 
 def weak_learner(examples: Examples, settings: AdaBoostSettings, seed: int, jobs: int | None) -> WeakLearner:
     fit = _prepare(examples, settings, jobs)
-    if not (not examples.n_classes if settings.resample is None else settings.resample):
+    resample = not examples.n_classes if settings.resample is None else settings.resample
+    if not resample:
         return fit
     random, rows = np.random.default_rng(seed), len(examples.target)
-    return lambda weights: fit(random.multinomial(rows, weights) / rows)
+    return lambda weights, _: fit(random.multinomial(rows, weights) / rows, None)
 
 
 def _prepare(examples: Examples, settings: AdaBoostSettings, jobs: int | None) -> WeakLearner:
+    def with_answers(model: Member) -> tuple[Member, np.ndarray]:
+        return model, model.predict(examples.features)
+
     if settings.base == "logistic":
-        total = examples.row_weights().sum()  # so that C means what it does without boosting
-
-        def fit_logistic(weights: Floats) -> tuple[Member, np.ndarray]:
-            model = solve_logistic(replace(examples, weights=weights * total), LogisticSettings(C=settings.C))
-            return model, model.predict(examples.features)
-
-        return fit_logistic
-    shape_is_default = replace(settings.tree_settings(), max_depth=None) == TreeSettings()
-    if (
-        examples.n_classes
-        and settings.base != "tree"
-        and settings.max_depth in (None, 1)
-        and shape_is_default
-    ):
+        total, penalty = examples.row_weights().sum(), LogisticSettings(C=settings.C)
+        # At their first sum, the weights leave C the meaning that it has without boosting.
+        return lambda weights, _: with_answers(
+            solve_logistic(replace(examples, weights=weights * total), penalty)
+        )
+    if examples.n_classes and settings.wants_stumps():
         return StumpLearner(examples, jobs).fit
-    return TreeLearner(examples, settings.tree_settings(), jobs).fit
+    trees = TreeLearner(examples, settings.tree_settings(), jobs)
+    return lambda weights, _: with_answers(trees.grow(weights))
 
 
 def row_losses(examples: Examples, settings: AdaBoostSettings) -> Callable[[np.ndarray], np.ndarray]:
     """A function from predictions to how wrong each is: false or true for a class, 0 to 1 for a number."""
     if examples.n_classes:
-        return examples.target.astype(np.int32).__ne__
+        return examples.target.astype(np.min_scalar_type(examples.n_classes)).__ne__
 
     def losses(predicted: Floats) -> Floats:
         misses = np.abs(predicted - examples.target)

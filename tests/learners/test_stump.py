@@ -31,7 +31,7 @@ def test_the_search_is_still_exact_at_4096_rows():
 
 def test_a_larger_table_is_cut_within_a_bin_of_the_truth():
     values = np.random.default_rng(0).permutation(51_000)
-    assert abs(stump_on([values], (values > 12_345).astype(int)).threshold - 12_345) <= 51_000 / 255 / 2
+    assert abs(stump_on([values], (values > 12_345).astype(int)).threshold - 12_345) <= 51_000 / 255
 
 
 def test_a_rare_value_keeps_its_own_bin_on_a_large_table():

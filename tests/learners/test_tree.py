@@ -55,8 +55,10 @@ def test_a_tie_free_tree_is_scikit_learns(n_classes, criterion, limit):
 def test_a_large_table_is_cut_more_finely_deeper_down():
     values = np.random.default_rng(0).permutation(40_960).astype(float)
     tree = fit_tree(Examples(values[:, None], values, 0))
-    assert (tree.feature < 0).sum() == 4096
-    assert abs(tree.predict(values[:, None]) - values).max() == 4.5
+    misses = abs(tree.predict(values[:, None]) - values)
+    assert 4000 < (tree.feature < 0).sum() <= 4096
+    assert misses.max() < 8  # half of the widest bin, which is π/2 times the mean of 10 rows
+    assert misses[(values < 20) | (values > 40_950)].max() <= 0.5
 
 
 def test_a_large_full_tree_fits_every_row_across_many_kernel_calls(monkeypatch):
@@ -68,6 +70,18 @@ def test_a_large_full_tree_fits_every_row_across_many_kernel_calls(monkeypatch):
     in_parts = fit_tree(Examples(features, target, 3))
     assert (whole.predict(features) == target).all()
     assert (whole.threshold == in_parts.threshold).all()
+
+
+@pytest.mark.parametrize("depth", [1, 3, None])
+def test_growing_branches_on_threads_gives_the_same_tree(monkeypatch, depth):
+    features, target, weights = awkward_table(1, 3000, 4, 0)
+    examples = Examples(features, target, 0, weights)
+    in_one_go = fit_tree(examples, TreeSettings(max_depth=depth))
+    monkeypatch.setattr("stockboost.engine.grower._CELLS_FOR_A_THREAD", 100)
+    one, two = (fit_tree(examples, TreeSettings(max_depth=depth), jobs=jobs) for jobs in (1, 2))
+    assert (one.predict(features) == in_one_go.predict(features)).all()
+    assert (one.left == two.left).all()
+    assert sorted(one.left[one.feature >= 0]) == list(range(1, len(in_one_go.left), 2))
 
 
 def test_a_tree_thousands_deep():
