@@ -129,7 +129,7 @@ def best_split(
         if last + gaps < 2:
             continue
         if n_sums == 2:  # the same code, but a constant lets the compiler drop the loops over the sums
-            bar, slot, missing_left = _best_cut(node, 2, last, gaps, rules, bar, work)
+            bar, slot, missing_left = _best_cut(node, signed(2), last, gaps, rules, bar, work)
         else:
             bar, slot, missing_left = _best_cut(node, n_sums, last, gaps, rules, bar, work)
         if slot:

@@ -14,7 +14,7 @@ import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
 from stockboost.engine.binning import EXACT_ROWS, Bins, bin_columns, threshold_between
-from stockboost.engine.compiler import inline, lean_kernel, unsigned
+from stockboost.engine.compiler import inline, lean_kernel, signed, unsigned
 from stockboost.engine.histograms import GROUP, Histograms, new_histograms, probe_rows, update
 from stockboost.threads import core_count
 
@@ -132,7 +132,7 @@ def _update_and_cap(
         if not splits[column]:
             caps[column] = -np.inf
         elif n_classes == 2:  # the same code, but a constant lets the compiler keep the sums in registers
-            caps[column] = _cap_column(histogram, used[column], exact, scratch, 2)
+            caps[column] = _cap_column(histogram, used[column], exact, scratch, signed(2))
         else:
             caps[column] = _cap_column(histogram, used[column], exact, scratch, n_classes)
 
@@ -163,7 +163,7 @@ def _choose(
         if caps[tried] > bar - _TIE:
             histogram = histograms[tried // GROUP, tried % GROUP]
             if n_classes == 2:
-                bar, at_slot, at_row = _raise_bar(table, tried, histogram, weights, scratch, bar, 2)
+                bar, at_slot, at_row = _raise_bar(table, tried, histogram, weights, scratch, bar, signed(2))
             else:
                 bar, at_slot, at_row = _raise_bar(table, tried, histogram, weights, scratch, bar, n_classes)
             if at_slot:
