@@ -1,7 +1,7 @@
 """Running work on several cores. The kernels and numpy release the interpreter's lock, so threads suffice."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -15,14 +15,19 @@ def core_count(jobs: int | None) -> int:
     return available if jobs is None else min(jobs, available)
 
 
-def in_parallel(work: Callable[[T], R], items: Iterable[T], jobs: int | None) -> Iterator[R]:
-    """`map(work, items)` on `jobs` threads. An error or Ctrl-C drops the items that have not begun."""
-    threads = core_count(jobs)
-    if threads == 1:
+def in_parallel(work: Callable[[T], R], items: Sequence[T], jobs: int | None, batch: int = 1) -> Iterator[R]:
+    """`map(work, items)` on `jobs` threads. An error or Ctrl-C drops the items that have not begun.
+
+    Handing over a task takes some 50 microseconds, so items not much longer than that should go in a `batch`.
+    """
+    threads = min(core_count(jobs), len(items))
+    if threads <= 1:
         yield from map(work, items)
         return
+    batches = (items[at : at + batch] for at in range(0, len(items), batch))
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from pool.map(work, items)
+        for results in pool.map(lambda some: [work(item) for item in some], batches):
+            yield from results
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

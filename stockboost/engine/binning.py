@@ -50,7 +50,7 @@ def bin_columns(features: Floats, most_bins: int, jobs: int | None) -> Bins:
         _choose_bins(np.sort(values), some.used, some.lowest, some.highest, some.end)
         _look_up(values, some.used, some.lowest, some.codes)
 
-    list(in_parallel(bin_some, range(0, columns, width), jobs if width < columns else 1))
+    list(in_parallel(bin_some, range(0, columns, width), jobs))
     return bins
 
 

@@ -60,7 +60,7 @@ class PackedTrees:
             chunk = slice(start, start + rows)
             _add_up(self._nodes, roots, values, features[chunk], tally[chunk])
 
-        list(in_parallel(add_chunk, range(0, len(features), rows), jobs if len(features) > rows else 1))
+        list(in_parallel(add_chunk, range(0, len(features), rows), jobs))
 
     def _checked(self, features: Floats) -> Floats:
         if features.shape[1] < max(self._columns, 1):  # the kernels check no bounds

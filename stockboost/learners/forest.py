@@ -27,6 +27,9 @@ from stockboost.threads import in_parallel
 if TYPE_CHECKING:
     from stockboost.engine.traversal import PackedTrees
 
+#: Small trees go to the threads in batches of about this many cells, but in enough batches to share evenly.
+_CELLS_A_BATCH, _FEWEST_BATCHES = 500_000, 10
+
 
 @dataclass(frozen=True, eq=False)
 class Forest:
@@ -124,7 +127,8 @@ def fit_forest(
     def grow(own: list[int]) -> Tree:
         return learner.grow(bootstrap(weights, own[0]) if settings.bootstrap else weights, own[1])
 
-    trees = tuple(progress(in_parallel(grow, seeds, jobs), "Growing trees", len(seeds)))
+    batch = max(1, min(_CELLS_A_BATCH // examples.features.size, len(seeds) // _FEWEST_BATCHES))
+    trees = tuple(progress(in_parallel(grow, seeds, jobs, batch), "Growing trees", len(seeds)))
     forest = Forest(trees, settings.voting, settings.threshold)
     if not settings.oob_score:
         return forest
@@ -134,7 +138,7 @@ def fit_forest(
         left_out = np.flatnonzero(bootstrap(weights, own[0]) == 0)
         return left_out, forest.ballots_of(tree)[tree.leaves(examples.features.take(left_out, axis=0))]
 
-    verdicts = in_parallel(judge, zip(trees, seeds, strict=True), jobs)
+    verdicts = in_parallel(judge, list(zip(trees, seeds, strict=True)), jobs, batch)
     return replace(forest, oob_score=_out_of_bag_score(forest, examples, verdicts))
 
 
