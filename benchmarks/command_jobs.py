@@ -1,10 +1,12 @@
 """The commands as whole processes beside scripts that do the same, the readers, and `tune`."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -20,20 +22,29 @@ TABLE_SCRIPT = [str(ROOT / "benchmarks/peers/table_script.py")]
 def running(*commands: Sequence[str], table: Generated | None = None, cold: bool = False) -> Trial:
     """Time the last command in a new folder, after the others have run there."""
     folder = tempfile.TemporaryDirectory()
-    if table:
-        as_frame(table).to_csv(Path(folder.name, "table.csv"), index=False, float_format="%.6g")
+    if table:  # elsewhere, since a command's peak memory starts from that of the process that launches it
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(write_csv, table, Path(folder.name, "table.csv")).result()
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
-    def run(command: Sequence[str]) -> None:
+    def run(command: Sequence[str]) -> resource.struct_rusage:
         cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder.name)} if cold else {}
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        subprocess.run(
-            [sys.executable, *command], cwd=folder.name, env=environment | cache, check=True, **quiet
+        process = subprocess.Popen(
+            [sys.executable, *command], cwd=folder.name, env=environment | cache, **quiet
         )
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+        return usage
 
     for command in commands[:-1]:
         run(command)
-    return Trial(partial(run, commands[-1]))
+    return Trial(partial(run, commands[-1]), in_child=True)
+
+
+def write_csv(table: Generated, path: Path) -> None:
+    as_frame(table).to_csv(path, index=False, float_format="%.6g")
 
 
 def as_frame(table: Generated):

@@ -23,6 +23,7 @@ SECONDS_FOR_ONE_RUN = 8
 class Trial(NamedTuple):
     run: Callable[[], Any]  #: the work that is timed
     score: Callable[[Any], float] | None = None  #: held-out score of what `run` returned
+    in_child: bool = False  #: `run` waits for a process and returns its resource usage
 
 
 #: Makes the data and does the imports, untimed. It must pickle: a module's function, or a `partial` of one.
@@ -79,7 +80,8 @@ def _compete(contestant: Contestant, sender: Connection) -> None:
         sender.send(f"{error.name} is not installed")
         return
     first, outcome = _timed(trial.run)
-    megabytes = _peak_megabytes()
+    usage = outcome if trial.in_child else resource.getrusage(resource.RUSAGE_SELF)
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     times = [first] if first > SECONDS_FOR_ONE_RUN and "numba" not in sys.modules else []
     while (
         not times or sum(times) < SECONDS_OF_REPEATS or (len(times) < 3 and sum(times) < SECONDS_FOR_ONE_RUN)
@@ -92,8 +94,3 @@ def _timed(run: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     outcome = run()
     return time.perf_counter() - start, outcome
-
-
-def _peak_megabytes() -> float:
-    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return peak / (1e6 if sys.platform == "darwin" else 1e3)
