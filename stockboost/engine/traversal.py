@@ -12,7 +12,9 @@ from stockboost.threads import in_parallel
 #: One cache line holds four nodes. `question` is twice the feature, plus 1 if missing values go right.
 _NODE = np.dtype([("threshold", np.float64), ("left", np.uint32), ("question", np.uint32)])
 _BLOCK = 256
-_CELLS_IN_CACHE = 80_000
+_CELLS_IN_CACHE = 160_000
+#: Reading this many nodes in order takes about as long as one row's jumps through a tree that is not in cache.
+_NODES_A_ROW = 32
 
 
 class FlatTree(Protocol):
@@ -31,7 +33,7 @@ class PackedTrees:
 
     def __init__(self, trees: Sequence[FlatTree]) -> None:
         ends = np.cumsum([len(tree.feature) for tree in trees])
-        self._roots = np.concatenate([[0], ends[:-1]])
+        self._spans = np.column_stack([np.append(0, ends[:-1]), ends])
         self._nodes = np.empty(ends[-1], _NODE)
         self._columns = 1 + max(
             _pack(
@@ -42,7 +44,7 @@ class PackedTrees:
                 root,
                 self._nodes,
             )
-            for tree, root in zip(trees, self._roots, strict=True)
+            for tree, root in zip(trees, self._spans[:, 0], strict=True)
         )
 
     def leaves(self, features: Floats) -> Ints:
@@ -53,12 +55,12 @@ class PackedTrees:
 
     def add_up(self, features: Floats, values: Floats, trees: slice, tally: Floats, jobs: int | None) -> None:
         """Add to each row of `tally` the `values` of the leaves that the row reaches in `trees`, in order."""
-        features, roots = self._checked(features), self._roots[trees]
+        features, spans = self._checked(features), self._spans[trees]
         rows = max(min(_CELLS_IN_CACHE // features.shape[1], len(features) // 2 + 1), _BLOCK)
 
         def add_chunk(start: int) -> None:
             chunk = slice(start, start + rows)
-            _add_up(self._nodes, roots, values, features[chunk], tally[chunk])
+            _add_up(self._nodes, spans, values, features[chunk], tally[chunk])
 
         list(in_parallel(add_chunk, range(0, len(features), rows), jobs))
 
@@ -96,15 +98,21 @@ def _find_leaves(nodes: np.ndarray, features: Floats, leaves: Ints) -> None:
 
 
 @kernel
-def _add_up(nodes: np.ndarray, roots: Ints, values: Floats, features: Floats, tally: Floats) -> None:
-    moving, reached = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
-    for root in roots:
+def _add_up(nodes: np.ndarray, spans: Ints, values: Floats, features: Floats, tally: Floats) -> int:
+    """The result means nothing: it keeps the compiler from dropping the reads that warm the cache."""
+    moving, reached, read = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32), 0
+    for tree in range(len(spans)):
+        root, end = spans[tree, 0], spans[tree, 1]
+        if len(features) * _NODES_A_ROW > end - root:
+            for at in range(unsigned(root), unsigned(end), unsigned(4)):
+                read ^= nodes[at].left
         for start in range(0, len(features), _BLOCK):
             block, sums = features[start : start + _BLOCK], tally[start : start + _BLOCK]
             _descend(nodes, root, block, moving, reached)
             for output in range(values.shape[1]):
                 for row in range(len(block)):
                     sums[row, output] += values[reached[row], output]
+    return read
 
 
 @inline
