@@ -13,7 +13,7 @@ from stockboost.threads import in_parallel
 _NODE = np.dtype([("threshold", np.float64), ("left", np.uint32), ("question", np.uint32)])
 _BLOCK = 256
 _CELLS_IN_CACHE = 160_000
-#: Reading this many nodes in order takes about as long as one row's jumps through a tree that is not in cache.
+#: Reading this many nodes in order takes about as long as one row's jumps through an uncached tree.
 _NODES_A_ROW = 32
 
 

@@ -36,7 +36,7 @@ def naming_file(path: Path) -> Iterator[None]:
 
 def columns_named(frame: pd.DataFrame, names: Sequence[str]) -> list[str]:
     """The frame's own spelling of each name."""
-    present = list(frame.columns)
+    present = frame.columns.tolist()
     places = positions_in(present, names)
     absent = [repr(name) for name, at in zip(names, places, strict=True) if at < 0]
     if absent:

@@ -76,7 +76,8 @@ class Preprocessing:
     def encode(self, frame: pd.DataFrame) -> Floats:
         """The features in the user's units, with NaN where one is missing."""
         found = dict(zip(self.columns, columns_named(frame, self.columns), strict=True))
-        numbers = as_numbers(frame[[found[name] for name in self.columns if name not in self.categories]])
+        wanted = [found[name] for name in self.columns if name not in self.categories]
+        numbers = as_numbers(frame if wanted == frame.columns.tolist() else frame[wanted])
         if not self.categories:
             return numbers
         number_columns = iter(numbers.T)

@@ -1,5 +1,6 @@
 """Whether a result says anything: how often the signals were right, and how often luck does as well."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from stockboost.trading.tester import Tester
 
 MOST_SHIFTS = 199
 _LEAST_SHIFT = 5  # bars
+_SPREAD_PRECISION = 1e-8
 
 
 class Accuracy(NamedTuple):
@@ -74,17 +76,15 @@ def luck_test(tester: Tester, signals: Ints, exits: Exits, horizon: int, jobs: i
 
 def break_even_spread(tester: Tester, signals: Ints, exits: Exits, unit: Unit) -> Distance | None:
     """The constant spread at which the net result is 0. None if it gains nothing even without one."""
-
-    def gains_at(spread: Distance) -> bool:
-        return tester.net_at_spread(signals, exits, spread) > 0
-
     one = in_unit(1.0, unit, tester.instrument)
-    if not gains_at(replace(one, amount=0.0)):
+    net_at = tester.net_by_spread(signals, exits, one)
+    if net_at(0.0) <= 0:
         return None
     # The stakes follow the equity, so no formula gives it. No trade earns more than the highest price.
     highs, scales = tester.bars["high"].to_numpy(), tester.bars["scale"].to_numpy()
-    low, high = 0.0, float(highs.max() / one.at(highs, scales).min())
-    for _ in range(40):
-        middle = (low + high) / 2
-        low, high = (middle, high) if gains_at(replace(one, amount=middle)) else (low, middle)
+    high = float(highs.max() / one.at(highs, scales).min())
+    low = high * 1e-12
+    while high > low * (1 + _SPREAD_PRECISION):
+        middle = math.sqrt(low * high)
+        low, high = (middle, high) if net_at(middle) > 0 else (low, middle)
     return replace(one, amount=low)

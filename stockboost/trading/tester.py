@@ -1,7 +1,7 @@
 """The strategy tester: signals traded on a stretch of bars, once or under many stops, and their figures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -78,11 +78,17 @@ class Tester:
         runs = np.array([_row(exits, -delay % len(signals)) for delay in delays])
         return self._run_all(np.tile(signals, 2), runs, jobs, "Testing luck")
 
-    def net_at_spread(self, signals: Ints, exits: Exits, spread: Distance) -> float:
-        market = self._market.copy()
-        market["spread"] = spread.at(market["open"], market["scale"])
-        equity = _simulate(market, self._rules, signals, np.array([_row(exits)])).equity
-        return float(equity[-1] - equity[0])
+    def net_by_spread(self, signals: Ints, exits: Exits, unit: Distance) -> Callable[[float], float]:
+        """The net result as a function of a constant spread, given in multiples of `unit`."""
+        market, run = self._market.copy(), np.array([_row(exits)])
+        one = unit.at(market["open"], market["scale"])
+
+        def net_at(spread: float) -> float:
+            market["spread"] = spread * one
+            equity = _simulate(market, self._rules, signals, run).equity
+            return float(equity[-1] - equity[0])
+
+        return net_at
 
     def mean_spread(self, unit: Unit) -> Distance:
         one, market = in_unit(1.0, unit, self.instrument), self._market
