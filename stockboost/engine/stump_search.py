@@ -101,8 +101,9 @@ class StumpSearch:
 def _prepare(features: Floats, classes: Ints, jobs: int | None) -> _Table:
     rows, columns = features.shape
     exact = rows <= EXACT_ROWS
-    # More bins make longer scans but tighter caps; the two costs balance near the root of the rows.
-    bins = bin_columns(features, int(1.5 * math.sqrt(rows)) + 1 if exact else _MOST_BINS, jobs)
+    # More bins make longer scans of every column, but tighter caps, and so shorter walks in a few of them.
+    balanced = int(math.sqrt(rows) * max(5.5 / math.cbrt(columns), 1)) + 1
+    bins = bin_columns(features, min(balanced, _MOST_BINS) if exact else _MOST_BINS, jobs)
     last = np.arange(columns), bins.used
     splits = (bins.used > 0) & ((bins.highest[last] > bins.lowest[:, 1]) | (bins.end[last] < rows))
     values = np.ascontiguousarray(features.T if exact else features.T[:, :0], dtype=float)
@@ -212,16 +213,14 @@ def _raise_bar(
             below[label] += histogram[label, slot]
         if _score(below, present, histogram, slot, exact, n_classes) + missing_score <= bar:
             continue
-        mixed = exact and ascending[end[slot - 1]] < ascending[end[slot] - 1]
+        mixed = exact and table.bins.lowest[column, slot] < table.bins.highest[column, slot]
         for rows_below in range(end[slot - 1] + 1 if mixed else end[slot], min(end[slot] + 1, len(weights))):
             if mixed:
                 row = order[unsigned(rows_below - 1)]
                 walked[table.classes[row]] += weights[row]
-                if ascending[unsigned(rows_below - 1)] == ascending[unsigned(rows_below)]:
-                    continue
             side = walked if mixed else below
             score = _score(side, present, histogram, slot, False, n_classes) + missing_score
-            if score > bar:
+            if score > bar and not (mixed and ascending[rows_below - 1] == ascending[rows_below]):
                 bar, best_slot, best_rows = score + _TIE, slot, rows_below
                 for label in range(n_classes):
                     scratch[_BEST, label] = side[label]
