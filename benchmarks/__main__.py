@@ -6,7 +6,7 @@ from importlib import import_module
 
 from benchmarks.harness import Job, Race, Result, measure
 
-SUITES = ["learner_jobs", "command_jobs", "trading_jobs"]
+SUITES = {"Learners": "learner_jobs", "Commands": "command_jobs", "Trading": "trading_jobs"}
 COLUMNS = [
     "Job",
     "Ours",
@@ -64,10 +64,12 @@ def job_rows(job: Job) -> list[list[str]]:
 
 
 def main(pattern: str = "") -> None:
-    jobs = [job for suite in SUITES for job in import_module(f"benchmarks.{suite}").JOBS]
-    rows = [row for job in jobs if re.search(pattern, job.title, re.IGNORECASE) for row in job_rows(job)]
-    for row in [COLUMNS, ["---"] * len(COLUMNS), *rows]:
-        print("| " + " | ".join(row) + " |")
+    for heading, module in SUITES.items():
+        jobs = import_module(f"benchmarks.{module}").JOBS
+        rows = [row for job in jobs if re.search(pattern, job.title, re.IGNORECASE) for row in job_rows(job)]
+        if rows:
+            lines = ["| " + " | ".join(row) + " |" for row in [COLUMNS, ["---"] * len(COLUMNS), *rows]]
+            print(f"## {heading}\n", *lines, "", sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ THREADS = 2
 SECONDS_CAP = 240
 MEMORY_CAP = 12 * 2**30
 #: A contestant runs again and again until it has used this long, and its best time counts.
-SECONDS_OF_REPEATS = 1.5
+SECONDS_OF_REPEATS = 3
 #: After a first run this long, warming up makes no difference worth a second run.
 SECONDS_FOR_ONE_RUN = 8
 
