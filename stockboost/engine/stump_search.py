@@ -22,7 +22,7 @@ from stockboost.threads import core_count
 _TIE = 1e-11
 _MOST_BINS = 255
 #: With fewer additions in a round, waking another thread costs more than it saves.
-_WORK_FOR_A_THREAD = 250_000
+_WORK_FOR_A_THREAD = 150_000
 
 #: Feature, threshold, class above, class below, class if missing.
 Rule = tuple[int, float, int, int, int]

@@ -11,7 +11,9 @@ from stockboost.threads import in_parallel
 
 #: One cache line holds four nodes. `question` is twice the feature, plus 1 if missing values go right.
 _NODE = np.dtype([("threshold", np.float64), ("left", np.uint32), ("question", np.uint32)])
-_BLOCK = 256
+_BLOCK = 128
+#: Levels descended before the rows that have reached a leaf are set aside.
+_LEVELS_A_LOOK = 3
 _CELLS_IN_CACHE = 160_000
 #: Reading this many nodes in order takes about as long as one row's jumps through an uncached tree.
 _NODES_A_ROW = 32
@@ -56,11 +58,11 @@ class PackedTrees:
     def add_up(self, features: Floats, values: Floats, trees: slice, tally: Floats, jobs: int | None) -> None:
         """Add to each row of `tally` the `values` of the leaves that the row reaches in `trees`, in order."""
         features, spans = self._checked(features), self._spans[trees]
-        rows = max(min(_CELLS_IN_CACHE // features.shape[1], len(features) // 2 + 1), _BLOCK)
+        rows = max(min(_CELLS_IN_CACHE // features.shape[1], len(features) // 2 + 1), 2 * _BLOCK)
 
         def add_chunk(start: int) -> None:
-            chunk = slice(start, start + rows)
-            _add_up(self._nodes, spans, values, features[chunk], tally[chunk])
+            chunk, sums = features[start : start + rows], tally[start : start + rows]
+            _add_up(self._nodes, spans, values, chunk, bool(np.isnan(chunk).any()), sums)
 
         list(in_parallel(add_chunk, range(0, len(features), rows), jobs))
 
@@ -89,18 +91,20 @@ def _pack(
 
 @kernel
 def _find_leaves(nodes: np.ndarray, features: Floats, leaves: Ints) -> None:
-    moving, reached = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    scratch, reached = np.empty((2, _BLOCK), np.uint32), np.empty(_BLOCK, np.uint32)
     for start in range(0, len(features), _BLOCK):
         block = features[start : start + _BLOCK]
-        _descend(nodes, 0, block, moving, reached)
+        _descend(nodes, 0, block, True, scratch, reached)
         for row in range(len(block)):
             leaves[start + row] = reached[row]
 
 
 @kernel
-def _add_up(nodes: np.ndarray, spans: Ints, values: Floats, features: Floats, tally: Floats) -> int:
+def _add_up(
+    nodes: np.ndarray, spans: Ints, values: Floats, features: Floats, gaps: bool, tally: Floats
+) -> int:
     """The result means nothing: it keeps the compiler from dropping the reads that warm the cache."""
-    moving, reached, read = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32), 0
+    scratch, reached, read = np.empty((2, _BLOCK), np.uint32), np.empty(_BLOCK, np.uint32), 0
     for tree in range(len(spans)):
         root, end = spans[tree, 0], spans[tree, 1]
         if len(features) * _NODES_A_ROW > end - root:
@@ -108,7 +112,7 @@ def _add_up(nodes: np.ndarray, spans: Ints, values: Floats, features: Floats, ta
                 read ^= nodes[at].left
         for start in range(0, len(features), _BLOCK):
             block, sums = features[start : start + _BLOCK], tally[start : start + _BLOCK]
-            _descend(nodes, root, block, moving, reached)
+            _descend(nodes, root, block, gaps, scratch, reached)
             for output in range(values.shape[1]):
                 for row in range(len(block)):
                     sums[row, output] += values[reached[row], output]
@@ -116,20 +120,24 @@ def _add_up(nodes: np.ndarray, spans: Ints, values: Floats, features: Floats, ta
 
 
 @inline
-def _descend(nodes: np.ndarray, root: int, block: Floats, moving: Ints, reached: Ints) -> None:
-    """Step all rows down a level at a time: their loads overlap, and no branch depends on the data."""
-    count = unsigned(len(block))
+def _descend(nodes: np.ndarray, root: int, block: Floats, gaps: bool, scratch: Ints, reached: Ints) -> None:
+    """Step all rows down a level at a time: their loads overlap, and no branch depends on the data.
+
+    `gaps` says whether a value may be missing.
+    """
+    moving, here, count = scratch[0], scratch[1], unsigned(len(block))
     for row in range(len(block)):
-        moving[row], reached[row] = row, root
+        moving[row], here[row] = row, root
     while count:
+        for _ in range(_LEVELS_A_LOOK):
+            for at in range(count):
+                node = nodes[here[at]]
+                value = block[moving[at], unsigned(node.question >> 1)]
+                missing_right = (value != value) & (node.question & 1) if gaps else 0
+                here[at] = node.left + ((value > node.threshold) | missing_right)
         still = unsigned(0)
         for at in range(count):
-            row = moving[at]
-            here = reached[row]
-            node = nodes[here]
-            value = block[row, unsigned(node.question >> 1)]
-            right = (value > node.threshold) | ((value != value) & (node.question & 1))
-            reached[row] = node.left + right
-            moving[still] = row
-            still += unsigned(node.left != here)
+            row, place = moving[at], here[at]
+            reached[row], moving[still], here[still] = place, row, place
+            still += unsigned(nodes[place].left != place)
         count = still
