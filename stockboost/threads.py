@@ -8,6 +8,9 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
+#: Batches shrink until each thread gets this many, so that the threads finish together.
+_BATCHES_A_THREAD = 5
+
 
 def core_count(jobs: int | None) -> int:
     """`jobs`, or every core that this process may use."""
@@ -24,6 +27,7 @@ def in_parallel(work: Callable[[T], R], items: Sequence[T], jobs: int | None, ba
     if threads <= 1:
         yield from map(work, items)
         return
+    batch = max(1, min(batch, len(items) // (_BATCHES_A_THREAD * threads)))
     batches = (items[at : at + batch] for at in range(0, len(items), batch))
     pool = ThreadPoolExecutor(threads)
     try:

@@ -5,9 +5,9 @@ import pytest
 from stockboost.threads import in_parallel
 
 
-@pytest.mark.parametrize("batch", [1, 3, 100])
+@pytest.mark.parametrize("batch", [0, 1, 3, 100])
 @pytest.mark.parametrize("jobs", [1, 2, None])
-@pytest.mark.parametrize("count", [0, 1, 10])
+@pytest.mark.parametrize("count", [0, 1, 10, 101])
 def test_results_come_in_the_order_of_the_items(count, jobs, batch):
     assert list(in_parallel(str, range(count), jobs, batch)) == [str(item) for item in range(count)]
 

@@ -15,6 +15,7 @@ _BLOCK = 128
 #: Levels descended before the rows that have reached a leaf are set aside.
 _LEVELS_A_LOOK = 3
 _CELLS_IN_CACHE = 160_000
+_FEWEST_ROWS_A_TASK = 256
 #: Reading this many nodes in order takes about as long as one row's jumps through an uncached tree.
 _NODES_A_ROW = 32
 
@@ -58,7 +59,7 @@ class PackedTrees:
     def add_up(self, features: Floats, values: Floats, trees: slice, tally: Floats, jobs: int | None) -> None:
         """Add to each row of `tally` the `values` of the leaves that the row reaches in `trees`, in order."""
         features, spans = self._checked(features), self._spans[trees]
-        rows = max(min(_CELLS_IN_CACHE // features.shape[1], len(features) // 2 + 1), 2 * _BLOCK)
+        rows = max(min(_CELLS_IN_CACHE // features.shape[1], len(features) // 2 + 1), _FEWEST_ROWS_A_TASK)
 
         def add_chunk(start: int) -> None:
             chunk, sums = features[start : start + rows], tally[start : start + rows]

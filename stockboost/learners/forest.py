@@ -27,8 +27,8 @@ from stockboost.threads import in_parallel
 if TYPE_CHECKING:
     from stockboost.engine.traversal import PackedTrees
 
-#: Small trees go to the threads in batches of about this many cells, but in enough batches to share evenly.
-_CELLS_A_BATCH, _FEWEST_BATCHES = 500_000, 10
+#: Small trees go to the threads in batches of about this many cells.
+_CELLS_A_BATCH = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +127,7 @@ def fit_forest(
     def grow(own: list[int]) -> Tree:
         return learner.grow(bootstrap(weights, own[0]) if settings.bootstrap else weights, own[1])
 
-    batch = max(1, min(_CELLS_A_BATCH // examples.features.size, len(seeds) // _FEWEST_BATCHES))
+    batch = _CELLS_A_BATCH // examples.features.size
     trees = tuple(progress(in_parallel(grow, seeds, jobs, batch), "Growing trees", len(seeds)))
     forest = Forest(trees, settings.voting, settings.threshold)
     if not settings.oob_score:

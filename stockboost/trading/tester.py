@@ -78,13 +78,13 @@ class Tester:
         runs = np.array([_row(exits, -delay % len(signals)) for delay in delays])
         return self._run_all(np.tile(signals, 2), runs, jobs, "Testing luck")
 
-    def net_by_spread(self, signals: Ints, exits: Exits, unit: Distance) -> Callable[[float], float]:
-        """The net result as a function of a constant spread, given in multiples of `unit`."""
+    def net_by_spread(self, signals: Ints, exits: Exits, one: Distance) -> Callable[[float], float]:
+        """The net result as a function of a constant spread, given in multiples of `one`."""
         market, run = self._market.copy(), np.array([_row(exits)])
-        one = unit.at(market["open"], market["scale"])
+        one_at_bar = one.at(market["open"], market["scale"])
 
         def net_at(spread: float) -> float:
-            market["spread"] = spread * one
+            market["spread"] = spread * one_at_bar
             equity = _simulate(market, self._rules, signals, run).equity
             return float(equity[-1] - equity[0])
 
