@@ -102,7 +102,7 @@ GRID = {"n_estimators": [10, 25, 50, 100, 200], "learning_rate": [0.1, 0.5, 1.0]
 def our_tuning(table: Generated) -> Trial:
     from stockboost.evaluation.search import fit_winner, search
     from stockboost.evaluation.splitting import SplitPlan
-    from stockboost.learners.pipeline import Recipe
+    from stockboost.learners.recipe import Recipe
 
     frame, recipe = as_frame(table), Recipe("adaboost")
     grid = {name: [str(value) for value in values] for name, values in GRID.items()}

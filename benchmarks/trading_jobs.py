@@ -94,7 +94,7 @@ def backtesting_grid(count: int, period: int) -> Trial:
 
 
 def our_walk(count: int, kind: str) -> Trial:
-    from stockboost.learners.pipeline import Recipe
+    from stockboost.learners.recipe import Recipe
     from stockboost.trading.account import Account
     from stockboost.trading.backtest import Plan, run_backtest
     from stockboost.trading.bars import prepare_bars

@@ -1,4 +1,4 @@
-"""What stockboost tells its users: errors that name the mend, and notices that stop nothing."""
+"""What stockboost tells its users: errors that name the fix, and notices that stop nothing."""
 
 import logging
 
@@ -7,4 +7,8 @@ notices = logging.getLogger("stockboost")
 
 
 class StockboostError(ValueError):
-    """Input that cannot be used. The message names the place, the cause and the mend."""
+    """Input that cannot be used. The message names the place, the cause and the fix."""
+
+
+class NoTableError(StockboostError):
+    """The file is something else altogether, which in a folder is no reason to stop."""

@@ -26,6 +26,12 @@ def cli(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def cases():
+    """Small invented files, each of a kind that is easy to get wrong."""
+    return Path(__file__).parent / "cases"
+
+
+@pytest.fixture
 def samples():
     """Other people's files, which are not part of the project."""
     folder = Path(__file__).parents[2] / "shared" / "samples"

@@ -8,13 +8,12 @@ import click
 from stockboost.cli import bar_options, options
 from stockboost.cli.learner_options import learner_options
 from stockboost.cli.output import emit, emit_frame
-from stockboost.cli.reading import reading_options, text_option
+from stockboost.cli.reading import bundled_reading_options, text_option
 from stockboost.errors import notices
 from stockboost.files import refuse_overwriting
 
 if TYPE_CHECKING:
     from stockboost.data.options import ReadOptions
-    from stockboost.learners.pipeline import Recipe
     from stockboost.trading.backtest import Plan
     from stockboost.trading.instrument import Instrument
 
@@ -85,12 +84,12 @@ _TERMS = [
 
 @click.command()
 @click.argument("path", metavar="BARS", type=options.INPUT_FILE)
-@learner_options(required=False)
+@learner_options
 @click.option(
     "--signals", "signals_path", type=options.INPUT_FILE, help="Test this file of date,signal instead."
 )
 @bar_options.stacked([*_WALK.values(), *_TERMS, *bar_options.OPTIONS])
-@reading_options
+@bundled_reading_options
 @text_option
 @click.option("--trades", "trades_path", type=options.OUTPUT_FILE, help="Also write the trades as CSV.")
 @click.option(
@@ -102,7 +101,10 @@ _TERMS = [
 @options.jobs
 def backtest(
     path: Path,
-    recipe: Recipe | None,
+    learner: str | None,
+    settings: dict[str, str],
+    reduce: str | None,
+    scale: bool | None,
     signals_path: Path | None,
     reading: ReadOptions,
     trades_path: Path | None,
@@ -124,12 +126,14 @@ def backtest(
       stockboost backtest eurusd-h1.csv --learner forest --stop-loss 30pips --take-profit 60pips
       stockboost backtest prices.csv --ticker KO --signals mine.csv --stop-loss 1:5:1% --html out.html
     """
-    from stockboost.learners.cells import naming_file
+    from stockboost.learners.recipe import Recipe
     from stockboost.report.backtest import backtest_report
+    from stockboost.tables.frames import naming_file
     from stockboost.trading.backtest import run_backtest
     from stockboost.trading.forecasts import Strategy, walk_forward_signals
     from stockboost.trading.signals import read_signals
 
+    recipe = Recipe.parse(learner, settings, reduce, scale) if learner else None
     asked = bar_options.BarOptions.taken_from(typed)
     walk = {key: value for key in _WALK if (value := typed.pop(key)) is not None}
     if bool(recipe) == bool(signals_path):

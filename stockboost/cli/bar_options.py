@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from stockboost.data.options import ReadOptions
+    from stockboost.inputs.features import FeatureSettings
     from stockboost.trading.bars import BarSettings
-    from stockboost.trading.features import FeatureSettings
     from stockboost.trading.instrument import Instrument
     from stockboost.trading.labels import Labelling
 
@@ -162,7 +162,7 @@ class BarOptions:
         return {key: value for key, value in typed.items() if value is not None}
 
     def feature_settings(self) -> FeatureSettings:
-        from stockboost.trading.features import FeatureSettings
+        from stockboost.inputs.features import FeatureSettings
 
         return FeatureSettings(**self.changed_features())
 

@@ -7,7 +7,7 @@ import click
 
 from stockboost.cli import bar_options, options
 from stockboost.cli.output import emit_frame
-from stockboost.cli.reading import reading_options
+from stockboost.cli.reading import bundled_reading_options
 from stockboost.files import refuse_overwriting
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("path", metavar="BARS", type=options.INPUT_FILE)
 @bar_options.stacked(bar_options.OPTIONS)
-@reading_options
+@bundled_reading_options
 @options.output
 def features(path: Path, reading: ReadOptions, output: Path | None, **typed: Any) -> None:
     """Turn price bars into indicators and a label, as CSV.
@@ -30,7 +30,7 @@ def features(path: Path, reading: ReadOptions, output: Path | None, **typed: Any
       stockboost features eurusd-h1.csv --timeframe 4h --horizon 6 -o table.csv
       stockboost evaluate table.csv --target direction_next_6 --learner forest
     """
-    from stockboost.learners.cells import naming_file
+    from stockboost.tables.frames import naming_file
     from stockboost.trading.features import feature_table
 
     refuse_overwriting([path], [output])

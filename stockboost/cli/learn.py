@@ -6,7 +6,7 @@ import click
 
 from stockboost.cli import course_options, options
 from stockboost.cli.output import emit
-from stockboost.cli.reading import reading_options
+from stockboost.cli.reading import bundled_reading_options
 
 if TYPE_CHECKING:
     from stockboost.data.options import ReadOptions
@@ -48,7 +48,7 @@ if TYPE_CHECKING:
 )
 @options.output_format
 @options.html
-@reading_options
+@bundled_reading_options
 def learn(
     prices: tuple[Path, ...],
     index: Path | None,

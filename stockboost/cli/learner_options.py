@@ -1,14 +1,9 @@
 """The options that say what to fit, shared by every command that trains on a table."""
 
-import functools
-from collections.abc import Callable
-from typing import Any
-
 import click
 
-KINDS = ["stump", "tree", "forest", "adaboost", "logistic", "lda", "pca"]
-
-Command = Callable[..., None]
+from stockboost.cli.options import Command, with_options
+from stockboost.learners.registry import BUILT_IN, PROJECTIONS
 
 
 def key_value_pairs(
@@ -25,45 +20,27 @@ def key_value_pairs(
     return pairs
 
 
-def learner_options(*, required: bool = True) -> Callable[[Command], Command]:
-    """Add --learner and its companions. The command gets one `recipe`: None if no learner was named."""
-
-    def decorate(command: Command) -> Command:
-        @click.option(
-            "--learner",
-            "kind",
-            type=click.Choice(KINDS, case_sensitive=False),
-            required=required,
-            help="What to train.",
-        )
-        @click.option(
+def learner_options(command: Command) -> Command:
+    """Add --learner and its companions."""
+    return with_options(
+        command,
+        click.option("--learner", metavar="KIND", help=f"What to train: {', '.join(BUILT_IN)} or pca."),
+        click.option(
             "--set",
             "settings",
             multiple=True,
             metavar="KEY=VALUE",
             callback=key_value_pairs,
             help="A setting of the learner or the projection, such as max_depth=3. Repeat for more.",
-        )
-        @click.option(
+        ),
+        click.option(
             "--reduce",
-            type=click.Choice(["pca", "lda"], case_sensitive=False),
+            type=click.Choice(PROJECTIONS, case_sensitive=False),
             help="Project the features before the learner sees them.",
-        )
-        @click.option(
+        ),
+        click.option(
             "--scale/--no-scale",
             default=None,
-            help="Standardise the features of logistic, lda or pca.  [default: as the learner needs]",
-        )
-        @functools.wraps(command)
-        def with_recipe(
-            kind: str | None, settings: dict[str, str], reduce: str | None, scale: bool | None, **others: Any
-        ) -> None:
-            from stockboost.learners.pipeline import Recipe
-
-            if not kind and (settings or reduce or scale is not None):
-                raise click.UsageError("--set, --reduce and --scale apply only with --learner.")
-            command(recipe=Recipe.parse(kind, settings, reduce, scale) if kind else None, **others)
-
-        return with_recipe
-
-    return decorate
+            help="Standardise the features of a linear learner or a projection.  [default: yes]",
+        ),
+    )

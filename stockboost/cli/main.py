@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -18,8 +19,8 @@ from stockboost.report.text import printable, wrap
 
 COMMANDS = {
     "The assignment": ["learn", "testtraining", "testoneday", "study"],
-    "Any table": ["fit", "predict", "evaluate", "tune", "show"],
-    "Prices and trading": ["prices", "download", "features", "backtest"],
+    "Any table": ["fit", "predict", "evaluate", "tune", "compare", "show", "export"],
+    "Prices and trading": ["prices", "download", "features", "backtest", "portfolio"],
 }
 
 
@@ -30,7 +31,7 @@ class NoticePrinter(logging.Handler):
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in COMMANDS.values() for name in names]
+        return [name for names in COMMANDS.values() for name in names if find_spec(f"stockboost.cli.{name}")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):

@@ -1,8 +1,11 @@
 """Options that mean the same on every command that has them."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
+
+Command = Callable[..., None]
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 INPUT_PATH = click.Path(exists=True, path_type=Path)
@@ -31,3 +34,10 @@ jobs = click.option(
 )
 first_date = click.option("--from", "first", type=DATE, metavar="DATE", help="First day, as 2012-01-31.")
 last_date = click.option("--to", "last", type=DATE, metavar="DATE", help="Last day, inclusive.")
+
+
+def with_options(command: Command, *options: Callable[[Command], Command]) -> Command:
+    """Add options that several commands share, in this order."""
+    for option in reversed(options):
+        command = option(command)
+    return command

@@ -4,7 +4,7 @@ import click
 
 from stockboost.cli import options
 from stockboost.cli.output import emit_frame
-from stockboost.cli.reading import reading_options
+from stockboost.cli.reading import bundled_reading_options
 from stockboost.data.options import ReadOptions
 
 
@@ -12,7 +12,7 @@ from stockboost.data.options import ReadOptions
 @click.argument("paths", nargs=-1, required=True, type=options.INPUT_PATH, metavar="PATH...")
 @click.option("--tickers", metavar="LIST", help="Keep only these: dow-2013, dow-2024 or AAPL,MSFT,KO.")
 @options.output
-@reading_options
+@bundled_reading_options
 def prices(paths: tuple[Path, ...], tickers: str | None, output: Path | None, reading: ReadOptions) -> None:
     """Show how price files are understood, as one clean CSV.
 

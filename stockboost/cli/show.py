@@ -1,14 +1,16 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
+import stockboost
 from stockboost.cli import options
 from stockboost.cli.output import emit
 from stockboost.files import refuse_overwriting
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.INPUT_FILE)
+@click.argument("model", type=options.INPUT_FILE)
 @click.option(
     "--depth",
     type=click.IntRange(1),
@@ -20,9 +22,7 @@ from stockboost.files import refuse_overwriting
 )
 @options.output_format
 @options.html
-def show(
-    model_path: Path, depth: int | None, tree: int | None, output_format: str, html: Path | None
-) -> None:
+def show(model: Path, output_format: str, html: Path | None, **keywords: Any) -> None:
     """Explain a saved model: rules, coefficients, importances, scree.
 
     \b
@@ -30,8 +30,5 @@ def show(
       stockboost show tree.json
       stockboost show forest.json --tree 1 --depth 3 --html forest.html
     """
-    from stockboost.report.tables.model import saved_model_report
-    from stockboost.report.tables.parts import Detail
-
-    refuse_overwriting([model_path], [html])
-    emit(saved_model_report(model_path, Detail(depth=depth, tree=tree)), output_format, html)
+    refuse_overwriting([model], [html])
+    emit(stockboost.show(model, **keywords).report, output_format, html)

@@ -1,12 +1,8 @@
 """The options that say what a table's columns are for, and how its rows are split."""
 
-import functools
-from collections.abc import Callable
-from typing import Any
-
 import click
 
-Command = Callable[..., None]
+from stockboost.cli.options import Command, with_options
 
 
 def column_names(
@@ -17,65 +13,56 @@ def column_names(
 
 
 def role_options(command: Command) -> Command:
-    """Add --target and its companions. The command gets `target` and one `roles`."""
-
-    @click.option("--target", metavar="COLUMN", help="The column to predict.")
-    @click.option(
-        "--use",
-        multiple=True,
-        metavar="COLUMNS",
-        callback=column_names,
-        help="Learn from only these columns.",
+    """Add --target and its companions."""
+    return with_options(
+        command,
+        click.option("--target", metavar="COLUMN", help="The column to predict."),
+        click.option(
+            "--use",
+            multiple=True,
+            metavar="COLUMNS",
+            callback=column_names,
+            help="Learn from only these columns.",
+        ),
+        click.option(
+            "--drop", multiple=True, metavar="COLUMNS", callback=column_names, help="Do not learn from these."
+        ),
+        click.option(
+            "--date", metavar="COLUMN", help="The column that orders the rows in time, if not a date."
+        ),
+        click.option(
+            "--task",
+            type=click.Choice(["classify", "regress"]),
+            help="Whether a target of numbers is classes or a quantity.  [default: by its values]",
+        ),
+        click.option(
+            "--positive", metavar="CLASS", help="Of two classes, the one to detect.  [default: the last]"
+        ),
     )
-    @click.option(
-        "--drop", multiple=True, metavar="COLUMNS", callback=column_names, help="Do not learn from these."
-    )
-    @click.option("--date", metavar="COLUMN", help="The column that orders the rows in time, if not a date.")
-    @click.option(
-        "--task",
-        type=click.Choice(["classify", "regress"]),
-        help="Whether a target of numbers is classes or a quantity.  [default: by its values]",
-    )
-    @click.option(
-        "--positive", metavar="CLASS", help="Of two classes, the one to detect.  [default: the last]"
-    )
-    @functools.wraps(command)
-    def with_roles(**options: Any) -> None:
-        from stockboost.learners.dataset import Roles
-
-        roles = Roles(**{name: options.pop(name) for name in ("use", "drop", "date", "task", "positive")})
-        command(roles=roles, **options)
-
-    return with_roles
 
 
 def split_options(command: Command) -> Command:
-    """Add --split and its companions. The command gets one `plan`."""
-
-    @click.option(
-        "--split",
-        "method",
-        type=click.Choice(["holdout", "folds", "walk-forward"]),
-        help="How to set rows aside.  [default: walk-forward if the rows are dated, else folds]",
+    """Add --split and its companions."""
+    return with_options(
+        command,
+        click.option(
+            "--split",
+            type=click.Choice(["holdout", "folds", "walk-forward"]),
+            help="How to set rows aside.  [default: walk-forward if the rows are dated, else folds]",
+        ),
+        click.option(
+            "--folds", type=click.IntRange(2, 1000), metavar="N", help="How many folds.  [default: 5]"
+        ),
+        click.option(
+            "--test-size",
+            type=float,
+            metavar="SHARE",
+            help="The share of a hold-out, between 0 and 1.  [default: 0.25]",
+        ),
+        click.option(
+            "--gap",
+            type=click.IntRange(0, 10**9),
+            metavar="N",
+            help="Dates to skip between training and test rows.  [default: the label's horizon]",
+        ),
     )
-    @click.option("--folds", type=click.IntRange(2, 1000), metavar="N", help="How many folds.  [default: 5]")
-    @click.option(
-        "--test-size",
-        type=float,
-        metavar="SHARE",
-        help="The share of a hold-out, between 0 and 1.  [default: 0.25]",
-    )
-    @click.option(
-        "--gap",
-        type=click.IntRange(0, 10**9),
-        metavar="N",
-        help="Dates to skip between training and test rows.  [default: the label's horizon]",
-    )
-    @functools.wraps(command)
-    def with_plan(**options: Any) -> None:
-        from stockboost.evaluation.splitting import SplitPlan
-
-        plan = SplitPlan(**{name: options.pop(name) for name in ("method", "folds", "test_size", "gap")})
-        command(plan=plan, **options)
-
-    return with_plan

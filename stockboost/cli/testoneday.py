@@ -5,7 +5,7 @@ import click
 
 from stockboost.cli import course_options, options
 from stockboost.cli.output import emit
-from stockboost.cli.reading import reading_options
+from stockboost.cli.reading import bundled_reading_options
 
 if TYPE_CHECKING:
     from stockboost.data.options import ReadOptions
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @course_options.saved_model
 @click.option("--explain", is_flag=True, help="Also show each stump's value and vote.")
 @options.output_format
-@reading_options
+@bundled_reading_options
 def testoneday(
     file: Path, model_path: Path | None, explain: bool, output_format: str, reading: "ReadOptions"
 ) -> None:

@@ -15,11 +15,13 @@ from stockboost.course.source import Source
 from stockboost.course.training import Training, read_training, record_training
 from stockboost.errors import StockboostError, notices
 from stockboost.files import bundled, write_atomically
+from stockboost.inputs import Baskets
+from stockboost.jsonio.fields import CorruptModelError, Field
 from stockboost.learners.adaboost import AdaBoost
-from stockboost.learners.pipeline import Model
+from stockboost.learners.model import Model
+from stockboost.learners.record import SourceFile
 from stockboost.learners.stump import Stump
-from stockboost.modelfile import fingerprint, load_model, model_to_json
-from stockboost.modelfile.fields import Damage, Field
+from stockboost.modelfile import load_model, model_to_json
 
 if TYPE_CHECKING:
     from stockboost.course.choosing import Choice
@@ -42,7 +44,7 @@ def save_choice(choice: Choice, source: Source, path: Path) -> None:
         "index",
         DIRECTIONS,
         training=record_training(choice, source),
-        derived={"tickers": list(ensemble.tickers), "baskets": baskets},
+        inputs=Baskets(ensemble.tickers, baskets, source.reading),
     )
     text = model_to_json(model)
     if path.is_file():
@@ -63,16 +65,15 @@ def find_model(path: Path | None) -> Path:
 
 def load_stumps(path: Path) -> tuple[Ensemble, Training]:
     model = load_model(path)
-    if "tickers" not in model.derived:
+    if not isinstance(model.inputs, Baskets):
         raise StockboostError(
             f"{path} was not made by `learn`. Use it with `stockboost predict`, or give another --model."
         )
     try:
-        ensemble = _read_ensemble(model)
-        return ensemble, read_training(Field(model.training, "training"), ensemble.tickers)
-    except Damage as damage:
+        return ensemble_of(model), read_training(model.training, model.inputs)
+    except CorruptModelError as error:
         raise StockboostError(
-            f"{path} is damaged: {damage}. Restore it from a copy, or run learn again."
+            f"{path} is damaged: {error}. Restore it from a copy, or run learn again."
         ) from None
 
 
@@ -80,7 +81,7 @@ def _keep_if_different(path: Path, text: str) -> None:
     """The copy is named by its content, so that no run overwrites an earlier one's."""
     try:
         if path.read_bytes() != text.encode():
-            kept = path.with_stem(f"{path.stem}-{fingerprint(path)['sha256']:.8}")
+            kept = path.with_stem(f"{path.stem}-{SourceFile.of(path).sha256:.8}")
             shutil.copy(path, kept)
             notices.info(f"{path} held a different model, which is kept as {kept}.")
     except OSError as error:
@@ -89,18 +90,18 @@ def _keep_if_different(path: Path, text: str) -> None:
         ) from error
 
 
-def _read_ensemble(model: Model) -> Ensemble:
-    learner, derived = model.learner, Field(model.derived, "derived")
+def ensemble_of(model: Model) -> Ensemble:
+    learner, inputs = model.learner, Field(vars(model.inputs), "inputs")
     is_boosted_stumps = isinstance(learner, AdaBoost) and isinstance(learner.members[0], Stump)
-    if not is_boosted_stumps or model.classes != DIRECTIONS or model.reducer:
-        raise Damage("it must hold boosted stumps that answer down or up")
-    learner, tickers = cast(AdaBoost, learner), derived["tickers"].names()
+    if not is_boosted_stumps or model.classes != DIRECTIONS or model.projection:
+        raise CorruptModelError("it must hold boosted stumps that answer down or up")
+    learner, tickers = cast(AdaBoost, learner), cast(Baskets, model.inputs).tickers
     stocks = {return_of(ticker): ticker for ticker in tickers}
 
     def weights_of(name: str) -> list[float]:
         if name in stocks:
             return [float(ticker == stocks[name]) for ticker in tickers]
-        return [derived["baskets"][name][ticker].number(-1e6, 1e6) for ticker in tickers]
+        return [inputs["baskets"][name][ticker].number(-1e6, 1e6) for ticker in tickers]
 
     weights = np.array([weights_of(name) for name in model.feature_names])
     stumps = cast(tuple[Stump, ...], learner.members)

@@ -13,12 +13,12 @@ import pandas as pd
 
 from stockboost.arrays import Floats
 from stockboost.course.days import Days
-from stockboost.data.messages import some
 from stockboost.data.options import ReadOptions
 from stockboost.data.prices import read_prices
 from stockboost.data.tickers import resolve_tickers
 from stockboost.errors import StockboostError, notices
 from stockboost.files import bundled
+from stockboost.messages import some
 
 TRAINING_YEAR = bundled("data/sp500.txt")
 HISTORY = bundled("data/dow30-history.txt.gz")

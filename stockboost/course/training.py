@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,8 +18,9 @@ from stockboost.data.options import DEFAULTS, ReadOptions
 from stockboost.data.prices import price_files
 from stockboost.errors import StockboostError
 from stockboost.files import bundled
-from stockboost.modelfile import fingerprint
-from stockboost.modelfile.fields import Field
+from stockboost.inputs import Baskets
+from stockboost.jsonio.fields import CorruptModelError, Field
+from stockboost.learners.record import RecordedScore, SourceFile, TrainingRecord
 
 if TYPE_CHECKING:
     from stockboost.course.choosing import Choice
@@ -63,49 +64,50 @@ class Training:
             raise StockboostError(f"The model learned from {_listed(gone)}, which has moved. {_GIVE_FILES}")
         if prices or index:
             return source
-        if changed := [path for path in remembered if fingerprint(path)["sha256"] != self.hashes[path]]:
+        if changed := [path for path in remembered if SourceFile.of(path).sha256 != self.hashes[path]]:
             raise StockboostError(
                 f"{_listed(changed)} has changed since the model learned from it. {_GIVE_FILES}"
             )
         return source
 
 
-def record_training(choice: Choice, source: Source) -> dict[str, Any]:
-    stumps = len(choice.ensemble)
+def record_training(choice: Choice, source: Source) -> TrainingRecord:
+    stumps, unseen = len(choice.ensemble), len(choice.unseen_hits)
     sizes = [*(size for size in _VALIDATED_SIZES if size < stumps), stumps]
-    return {
-        "prices": [_record_file(path) for path in price_files(source.prices)],
-        "index": _record_file(source.index),
-        "reading": {name: value for name, value in asdict(source.reading).items() if value is not None},
-        "from": str(choice.days.dates[0]),
-        "to": str(choice.days.dates[-1]),
-        "days": len(choice.days),
-        "options": asdict(choice.chosen.options),
-        "unseen": {"accuracy": round(float(choice.unseen_hits.mean()), 6), "days": len(choice.unseen_hits)},
-        "validation": {str(size): round(float(choice.validation_curve[size]), 6) for size in sizes},
-    }
-
-
-def read_training(record: Field, tickers: tuple[str, ...]) -> Training:
-    files = [*record["prices"].items(), record["index"]]
-    paths = [_located(file["path"].text()) for file in files]
-    validation = record["validation"]
-    return Training(
-        Source(tuple(paths[:-1]), paths[-1], tickers, reading=_read_options(record["reading"])),
-        _read_date(record["from"]),
-        _read_date(record["to"]),
-        {path: file.mapping().get("sha256") for path, file in zip(paths, files, strict=True)},
-        record["unseen"]["accuracy"].number(0, 1),
-        record["unseen"]["days"].whole(1),
-        {int(size): validation[size].number(0, 1) for size in validation.mapping() if size.isdecimal()},
+    accuracy = round(float(choice.unseen_hits.mean()), 6)
+    return TrainingRecord(
+        files=tuple(map(_record_file, [*price_files(source.prices), source.index])),
+        rows=len(choice.days),
+        date_column="date",
+        first=str(choice.days.dates[0]),
+        last=str(choice.days.dates[-1]),
+        learner="adaboost",
+        settings=asdict(choice.chosen.options),
+        score=RecordedScore("accuracy", accuracy, rows=unseen, on=f"{unseen:,} unseen days"),
+        validation={size: round(float(choice.validation_curve[size]), 6) for size in sizes},
     )
 
 
-def _record_file(path: Path) -> dict[str, str | None]:
+def read_training(record: TrainingRecord, inputs: Baskets) -> Training:
+    paths = [_located(file.path) for file in record.files if file.path]
+    if len(paths) < max(len(record.files), 2) or not record.score or record.score.value is None:
+        raise CorruptModelError("training must give the price files, the index and a score")
+    return Training(
+        Source(tuple(paths[:-1]), paths[-1], inputs.tickers, reading=inputs.reading),
+        _read_date(Field(record.first or "", "training.first")),
+        _read_date(Field(record.last or "", "training.last")),
+        {path: file.sha256 for path, file in zip(paths, record.files, strict=True)},
+        record.score.value,
+        record.score.rows,
+        record.validation,
+    )
+
+
+def _record_file(path: Path) -> SourceFile:
     """A bundled file goes by its place in the bundle, which is the same on every machine."""
     path, bundle = path.resolve(), bundled("data").resolve()
     place = _BUNDLED + path.relative_to(bundle).as_posix() if path.is_relative_to(bundle) else str(path)
-    return {**fingerprint(path), "path": os.fsencode(place).decode(errors="replace")}
+    return replace(SourceFile.of(path), path=os.fsencode(place).decode(errors="replace"))
 
 
 def _located(place: str) -> Path:
@@ -121,16 +123,3 @@ def _read_date(field: Field) -> datetime:
         return datetime.strptime(field.text(), "%Y-%m-%d")
     except ValueError:
         field.refuse("be a date such as 2012-01-31")
-
-
-def _read_options(record: Field) -> ReadOptions:
-    readers = {
-        "columns": lambda field: tuple(item.text() for item in field.items()),
-        "day_first": lambda field: field.choice([True, False]),
-        "decimal": lambda field: field.choice([".", ","]),
-        "separator": Field.text,
-        "encoding": Field.text,
-    }
-    return ReadOptions(
-        **{name: read(record[name]) for name, read in readers.items() if record.optional(name)}
-    )

@@ -10,7 +10,6 @@ from stockboost.data.cells import read_cells
 from stockboost.data.checks import Bars, Fault, broken_rows, impossible_ranges, tell_of_faults
 from stockboost.data.dates import parse_clocks, parse_dates
 from stockboost.data.layout import find_layout
-from stockboost.data.messages import lines, quoted
 from stockboost.data.names import PRICES
 from stockboost.data.numbers import parse_numbers, unread
 from stockboost.data.options import ReadOptions
@@ -18,6 +17,7 @@ from stockboost.data.roles import assign_roles
 from stockboost.data.sources import Source
 from stockboost.data.tickers import NAMELESS, UNWANTED, Selection, ticker_in_file_name
 from stockboost.errors import notices
+from stockboost.messages import lines, quoted
 
 
 def bars_in(source: Source, options: ReadOptions, selection: Selection, strict: bool) -> list[Bars]:

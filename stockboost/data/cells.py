@@ -10,11 +10,11 @@ import pandas as pd
 
 from stockboost.data import limits
 from stockboost.data.layout import Kind, Layout, kind_of
-from stockboost.data.messages import lines
 from stockboost.data.parsing import parse_rows, too_many_cells
 from stockboost.data.scanning import count
 from stockboost.data.sources import Source
 from stockboost.errors import StockboostError, notices
+from stockboost.messages import lines
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Bools, Ints
-from stockboost.data.messages import lines, moment, quoted, some
 from stockboost.data.names import PRICES
 from stockboost.data.tickers import NAMELESS
 from stockboost.errors import StockboostError, notices
+from stockboost.messages import lines, moment, quoted, some
 
 #: Columns of one length: line, date, ticker (its number in a `Selection`), prices, volume, perhaps spread.
 Bars = dict[str, np.ndarray]

@@ -7,12 +7,12 @@ import pandas as pd
 
 from stockboost.data.dates import parse_dates
 from stockboost.data.layout import Kind, kind_of
-from stockboost.data.messages import quoted, some
 from stockboost.data.names import role_of
 from stockboost.data.numbers import MISSING, parse_numbers, unread
 from stockboost.data.options import ReadOptions
 from stockboost.data.shapes import shapes_of
 from stockboost.errors import StockboostError, notices
+from stockboost.messages import quoted, some
 
 #: A column with a larger share of words than this is text, like the Titanic's ticket numbers.
 _STRAY_SHARE = 0.1

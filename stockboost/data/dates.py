@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from stockboost.data.messages import quoted
 from stockboost.data.shapes import shapes_of
 from stockboost.errors import StockboostError
+from stockboost.messages import quoted
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _YEAR = r"(?:\d{4}|\d\d)"

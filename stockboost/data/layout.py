@@ -13,12 +13,11 @@ from typing import NamedTuple
 
 from stockboost.data import limits
 from stockboost.data.dates import is_clock, is_date
-from stockboost.data.messages import NoTableError
 from stockboost.data.numbers import NO_NUMBER, decimal_mark, is_number
 from stockboost.data.options import ReadOptions
 from stockboost.data.shapes import shapes_of
 from stockboost.data.sources import Source
-from stockboost.errors import StockboostError
+from stockboost.errors import NoTableError, StockboostError
 
 _SAMPLE_ROWS = 60
 _WIDE = 200  # columns, from which on fewer rows are judged

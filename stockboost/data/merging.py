@@ -7,9 +7,9 @@ import pandas as pd
 
 from stockboost.arrays import Ints
 from stockboost.data.checks import Bars
-from stockboost.data.messages import lines, moment
 from stockboost.data.names import PRICES
 from stockboost.errors import StockboostError, notices
+from stockboost.messages import lines, moment
 
 
 def merge(parts: Sequence[tuple[str, Bars]], tickers: Sequence[str]) -> pd.DataFrame:

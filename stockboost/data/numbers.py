@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Bools, Floats
-from stockboost.data.messages import quoted
 from stockboost.errors import StockboostError
+from stockboost.messages import quoted
 
 #: Ways to say that there is no value, in any column.
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"])

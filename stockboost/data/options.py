@@ -3,6 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from stockboost.checks import check_choice, names_in
+from stockboost.errors import StockboostError
+
+_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+_DECIMALS = {"point": ".", "comma": ","}
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -18,6 +24,23 @@ class ReadOptions:
     encoding: str | None = None
     #: Columns of a table to keep as text, whatever they look like.
     text: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        """Take each option as the command line spells it too: `comma`, or `a,b,c` for a list."""
+        separator = self.separator and _SEPARATORS.get(self.separator.lower(), self.separator)
+        if separator is not None and not _can_separate(separator):
+            raise StockboostError("--separator takes comma, semicolon, tab, space, or one mark such as '|'.")
+        check_choice("--decimal", self.decimal, [None, *_DECIMALS, *_DECIMALS.values()])
+        object.__setattr__(self, "separator", separator)
+        object.__setattr__(self, "decimal", _DECIMALS.get(self.decimal or "", self.decimal))
+        if isinstance(self.columns, str):  # an empty name keeps its column's own
+            object.__setattr__(self, "columns", [name.strip() for name in self.columns.split(",")])
+        object.__setattr__(self, "columns", tuple(self.columns) if self.columns else None)
+        object.__setattr__(self, "text", names_in(self.text) if self.text else None)
+
+
+def _can_separate(mark: str) -> bool:
+    return len(mark) == 1 and mark.isascii() and not mark.isalnum() and mark not in '"\r\n.'
 
 
 DEFAULTS = ReadOptions()

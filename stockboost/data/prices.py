@@ -10,12 +10,12 @@ from stockboost.data import limits
 from stockboost.data.bars import bars_in
 from stockboost.data.checks import Bars
 from stockboost.data.merging import merge
-from stockboost.data.messages import NoTableError, some
 from stockboost.data.names import PRICES
 from stockboost.data.options import DEFAULTS, ReadOptions
 from stockboost.data.sources import as_utf8, check_file_count, is_table_file, unpack
 from stockboost.data.tickers import Selection
-from stockboost.errors import StockboostError, notices
+from stockboost.errors import NoTableError, StockboostError, notices
+from stockboost.messages import some
 from stockboost.progress import progress
 
 COLUMNS = ["date", "ticker", *PRICES, "volume"]

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from stockboost.data.layout import Kind, Layout, Row
-from stockboost.data.messages import NoTableError, some
 from stockboost.data.names import PRICES, find_roles, is_adjusted, renamed, role_of
 from stockboost.data.options import ReadOptions
-from stockboost.errors import StockboostError
+from stockboost.errors import NoTableError, StockboostError
+from stockboost.messages import some
 
 _EXAMPLE = "--columns date,open,high,low,close,volume"
 

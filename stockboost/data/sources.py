@@ -15,9 +15,8 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from stockboost.data import limits
-from stockboost.data.messages import NoTableError
 from stockboost.data.workbook import workbook_as_csv
-from stockboost.errors import StockboostError
+from stockboost.errors import NoTableError, StockboostError
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".prn", ".xlsx", ".zip", *_DECOMPRESSORS}

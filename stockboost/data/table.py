@@ -11,11 +11,11 @@ import pandas as pd
 from stockboost.data.cells import read_cells
 from stockboost.data.columns import as_written, typed
 from stockboost.data.layout import Layout, find_layout
-from stockboost.data.messages import lines
 from stockboost.data.names import renamed
 from stockboost.data.options import DEFAULTS, ReadOptions
 from stockboost.data.sources import Source, as_utf8, unpack
 from stockboost.errors import StockboostError, notices
+from stockboost.messages import lines
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|итого|合计):?", re.IGNORECASE)
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from stockboost.data.messages import some
 from stockboost.errors import StockboostError, notices
 from stockboost.files import write_atomically
+from stockboost.messages import some
 from stockboost.progress import progress
 
 _COLUMNS = ["Open", "High", "Low", "Close", "Volume"]

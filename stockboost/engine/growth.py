@@ -11,8 +11,8 @@ import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
 from stockboost.engine.binning import threshold_between
-from stockboost.engine.chance import scramble
 from stockboost.engine.compiler import inline, kernel, signed, unsigned
+from stockboost.engine.sampling import scramble
 from stockboost.engine.splitting import NO_BIN, Node, Rules, Work, best_split, lay_out, new_work
 
 #: The threshold of a split that only asks whether the value is missing.

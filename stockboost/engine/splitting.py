@@ -15,8 +15,8 @@ import numpy as np
 from numba.extending import intrinsic, register_jitable
 
 from stockboost.arrays import Floats, Ints
-from stockboost.engine.chance import draw
 from stockboost.engine.compiler import inline, signed, unsigned
+from stockboost.engine.sampling import draw
 
 #: A gain must beat the best by this part of the node's impurity, so that rounding never picks the winner.
 _TIE = 1e-11

@@ -1,6 +1,6 @@
 """What all the estimators share: scikit-learn's conventions outside, a stockboost `Model` inside."""
 
-from dataclasses import asdict, fields
+from dataclasses import fields, replace
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -16,9 +16,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from stockboost.arrays import Floats, Ints
 from stockboost.errors import StockboostError
 from stockboost.learners.base import Examples
-from stockboost.learners.pipeline import Model
+from stockboost.learners.interface import Settings
+from stockboost.learners.model import Model
+from stockboost.learners.recipe import plain_settings
+from stockboost.learners.record import TrainingRecord
 from stockboost.learners.registry import learner_named
 from stockboost.modelfile import save_model
+from stockboost.tables.preprocessing import Preprocessing
 from stockboost.threads import core_count
 
 
@@ -34,8 +38,8 @@ class Adapter(BaseEstimator):
 
     @classmethod
     def from_model(cls, model: Model) -> Self:
-        settings = model.training.get("settings")
-        estimator = cls(**cls._parameters(settings if isinstance(settings, dict) else {}))
+        record = model.training
+        estimator = cls(**cls._parameters(record.settings if model.learner else record.reduce_settings))
         estimator.model_, columns = model, model.preprocessing.columns
         estimator.n_features_in_ = len(columns)
         if columns != _unnamed(len(columns)):
@@ -54,8 +58,11 @@ class Adapter(BaseEstimator):
         return {name: settings[name] for name in cls._get_param_names() if settings.get(name) is not None}
 
     def _settings(self) -> dict[str, Any]:
-        names = [field.name for field in fields(learner_named(self._kind).settings)]
+        names = [field.name for field in fields(self._settings_type())]
         return {name: getattr(self, name) for name in names if hasattr(self, name)}
+
+    def _settings_type(self) -> type[Settings]:
+        return learner_named(self._kind).settings
 
     def _takes_missing(self) -> bool:
         return self._kind in ("tree", "forest")
@@ -69,9 +76,8 @@ class Adapter(BaseEstimator):
         return tags
 
     def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        learner = learner_named(self._kind)
         plain = {name: v.item() if isinstance(v, np.generic) else v for name, v in self._settings().items()}
-        settings, target_name = learner.settings(**plain), getattr(y, "name", None)
+        settings, target_name = self._settings_type()(**plain), getattr(y, "name", None)
         # The linear learners notice NaN and infinity in sums that they take anyway.
         checks = {"dtype": np.float64, "ensure_all_finite": self._takes_missing() and "allow-nan"}
         classes: list[Any] = []
@@ -89,33 +95,37 @@ class Adapter(BaseEstimator):
         weights = _checked_weights(sample_weight, len(features))
         if class_weight := getattr(self, "class_weight", None):
             weights = compute_sample_weight(class_weight, labels) * (1 if weights is None else weights)
-        examples, seed = Examples(features, target, len(classes), weights), self._seed()
-        self.model_ = Model.over_columns(
-            learner.fit(examples, settings, seed=seed, jobs=self._jobs()),
-            getattr(self, "feature_names_in_", _unnamed(features.shape[1])),
-            None if self._kind == "pca" else target_name if isinstance(target_name, str) else "target",
-            classes,
-            training={
-                "rows": len(features),
-                "learner": self._kind,
-                "settings": asdict(settings),
-                "seed": seed,
-            },
+        columns = getattr(self, "feature_names_in_", _unnamed(features.shape[1]))
+        examples = Examples(features, target, len(classes), weights)
+        unfitted = Model(
+            Preprocessing(tuple(columns)),
+            None,
+            None,
+            target_name if isinstance(target_name, str) else "target",
+            tuple(classes),
         )
+        self.model_ = self._fitted(unfitted, examples, settings)
         return self
+
+    def _fitted(self, model: Model, examples: Examples, settings: Settings) -> Model:
+        seed, rows = self._seed(), len(examples.features)
+        learner = learner_named(self._kind).fit(examples, settings, seed=seed, jobs=self._jobs())
+        record = TrainingRecord(rows=rows, learner=self._kind, settings=plain_settings(settings), seed=seed)
+        return replace(model, learner=learner, training=record)
 
     def _inputs(self, X: Any) -> Floats:
         """The learner's input. A frame's columns are found by name, in any order and among any others."""
         check_is_fitted(self)
         if hasattr(self, "feature_names_in_") and hasattr(X, "iloc"):
-            return self.model_.inputs(X)
+            return self.model_.transform(X) if self.model_.learner else self.model_.preprocessing.apply(X)
         if self.model_.preprocessing.categories:
             raise StockboostError("This model reads text columns, so it needs a pandas DataFrame.")
         gaps_allowed = self._takes_missing() or self.model_.preprocessing.fills is not None
         finite = "allow-nan" if gaps_allowed else True
         features = validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite=finite)
         features = self.model_.preprocessing.finish(features)
-        return self.model_.reducer.transform(features) if self.model_.reducer else features
+        projection = self.model_.learner and self.model_.projection
+        return projection.transform(features) if projection else features
 
     @property
     def _learner(self) -> Any:
@@ -136,11 +146,11 @@ class Classifier(ClassifierMixin, Adapter):
         return self._fit(X, y, sample_weight)
 
     def predict(self, X: Any) -> np.ndarray:
-        predicted = self._learner.predict(self._inputs(X))
+        predicted = self._learner.answer(self._inputs(X), self._jobs()).predicted
         return self.classes_[predicted]
 
     def predict_proba(self, X: Any) -> Floats:
-        return self._learner.probabilities(self._inputs(X))
+        return self._learner.answer(self._inputs(X), self._jobs()).probabilities
 
 
 class Regressor(RegressorMixin, Adapter):
@@ -148,13 +158,13 @@ class Regressor(RegressorMixin, Adapter):
         return self._fit(X, y, sample_weight)
 
     def predict(self, X: Any) -> Floats:
-        return self._learner.predict(self._inputs(X))
+        return self._learner.answer(self._inputs(X), self._jobs()).predicted
 
 
 class HasImportances(Adapter):
     @property
     def feature_importances_(self) -> Floats:
-        return self._learner.importances(len(self.model_.input_names))
+        return self._learner.importances(len(self.model_.names.features))
 
 
 def as_decision(scores: Floats) -> Floats:

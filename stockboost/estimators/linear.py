@@ -1,15 +1,23 @@
 """Logistic regression, LDA and PCA under scikit-learn's names."""
 
 import math
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted
 
 from stockboost.arrays import Floats
+from stockboost.checks import check_choice
 from stockboost.estimators.adapter import Adapter, Classifier, as_decision
-from stockboost.learners.base import check_choice
+from stockboost.learners.base import Examples
+from stockboost.learners.interface import Settings
+from stockboost.learners.model import Model
+from stockboost.learners.pca import PcaSettings, fit_pca
+from stockboost.learners.recipe import plain_settings
+from stockboost.learners.record import TrainingRecord
 
 
 class _Linear(Classifier):
@@ -19,15 +27,20 @@ class _Linear(Classifier):
 
 class _Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Adapter):
     @property
+    def _axes(self) -> Any:
+        check_is_fitted(self)
+        return self.model_.output_projection
+
+    @property
     def _n_features_out(self) -> int:
-        return len(self._learner.components)
+        return len(self._axes.components)
 
     @property
     def explained_variance_ratio_(self) -> Floats:
-        return self._learner.explained[: self._n_features_out]
+        return self._axes.explained[: self._n_features_out]
 
     def transform(self, X: Any) -> Floats:
-        return self._learner.transform(self._inputs(X))
+        return self._axes.transform(self._inputs(X))
 
 
 class LogisticRegression(_Linear):
@@ -87,11 +100,11 @@ class LinearDiscriminantAnalysis(_Projection, _Linear):
 
     @property
     def intercept_(self) -> Floats:
-        return np.atleast_1d(as_decision(self._learner.intercepts)) - self.coef_ @ self._learner.mean
+        return np.atleast_1d(as_decision(self._learner.intercepts)) - self.coef_ @ self._axes.mean
 
     @property
     def scalings_(self) -> Floats:
-        return self._learner.components.T
+        return self._axes.components.T
 
 
 class PCA(_Projection):
@@ -105,6 +118,15 @@ class PCA(_Projection):
     def fit(self, X: Any, y: Any = None) -> Self:
         return self._fit(X, None)
 
+    def _settings_type(self) -> type[Settings]:
+        return PcaSettings
+
+    def _fitted(self, model: Model, examples: Examples, settings: Any) -> Model:
+        record = TrainingRecord(
+            rows=len(examples.features), reduce="pca", reduce_settings=plain_settings(settings)
+        )
+        return replace(model, projection=fit_pca(examples, settings), target=None, training=record)
+
     def inverse_transform(self, X: Any) -> Floats:
         features, preprocessing = check_array(X) @ self.components_ + self.mean_, self.model_.preprocessing
         return (
@@ -115,11 +137,11 @@ class PCA(_Projection):
 
     @property
     def mean_(self) -> Floats:
-        return self._learner.mean
+        return self._axes.mean
 
     @property
     def components_(self) -> Floats:
-        return self._learner.components
+        return self._axes.components
 
     @property
     def n_components_(self) -> int:
@@ -127,4 +149,4 @@ class PCA(_Projection):
 
     @property
     def explained_variance_(self) -> Floats:
-        return self._learner.variances[: self._n_features_out]
+        return self._axes.variances[: self._n_features_out]

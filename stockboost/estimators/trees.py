@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from stockboost.arrays import Floats
 from stockboost.estimators.adapter import Classifier, HasImportances, Regressor
 
 
@@ -60,9 +59,6 @@ class _Forest(HasImportances):
         # To scikit-learn None means every feature; to `ForestSettings` it means the default.
         return super()._settings() | ({"max_features": 1.0} if self.max_features is None else {})
 
-    def _mean_ballots(self, X: Any) -> Floats:
-        return self._learner.probabilities(self._inputs(X), self._jobs())
-
 
 class RandomForestRegressor(Regressor, _Forest):
     """The mean of trees grown on bootstrap samples."""
@@ -83,9 +79,6 @@ class RandomForestRegressor(Regressor, _Forest):
         n_jobs: int | None = None,
     ) -> None:
         self._keep(locals())
-
-    def predict(self, X: Any) -> Floats:
-        return self._mean_ballots(X)[:, 0]
 
 
 class RandomForestClassifier(Classifier, _Forest):
@@ -110,10 +103,3 @@ class RandomForestClassifier(Classifier, _Forest):
         n_jobs: int | None = None,
     ) -> None:
         self._keep(locals())
-
-    def predict(self, X: Any) -> Any:
-        predicted = self._learner.predict(self._inputs(X), self._jobs())
-        return self.classes_[predicted]
-
-    def predict_proba(self, X: Any) -> Floats:
-        return self._mean_ballots(X)

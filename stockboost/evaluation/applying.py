@@ -1,22 +1,22 @@
 """Using a saved model on another table: to predict its rows, or to be scored on them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from stockboost.data.messages import quoted, some
-from stockboost.data.numbers import MISSING
 from stockboost.data.options import ReadOptions
-from stockboost.data.table import read_table
 from stockboost.errors import StockboostError, notices
-from stockboost.evaluation.record import recorded_files, recorded_period
 from stockboost.evaluation.scores import score_of
 from stockboost.evaluation.splitting import independent_rows
 from stockboost.evaluation.validation import Evaluation, predictions_for
-from stockboost.learners.cells import (
+from stockboost.inputs import Baskets, Columns
+from stockboost.learners.model import Model
+from stockboost.learners.recipe import PREDICTS_NOTHING
+from stockboost.learners.record import SourceFile
+from stockboost.messages import quoted, some
+from stockboost.tables.dataset import MAX_CLASSES, Dataset, labelled_rows
+from stockboost.tables.frames import (
     Label,
     TableError,
     as_numbers,
@@ -24,82 +24,65 @@ from stockboost.learners.cells import (
     distinct_values,
     positions_in,
 )
-from stockboost.learners.columns import label_horizon
-from stockboost.learners.dataset import MAX_CLASSES, Dataset, labelled_rows
-from stockboost.learners.pipeline import (
-    PCA_PREDICTS_NOTHING,
-    Model,
-    Projection,
-    component_names,
-    project,
-)
-from stockboost.modelfile import fingerprint
+from stockboost.tables.loading import LoadedTable, TableLike, load_like
+from stockboost.tables.roles import label_horizon
+from stockboost.tables.schema import Schema
 
 
-def read_for(model: Model, path: Path, reading: ReadOptions, keep: Sequence[str] = ()) -> pd.DataFrame:
+def load_for(model: Model, table: TableLike, reading: ReadOptions, keep: Sequence[str] = ()) -> LoadedTable:
     """Read a table as in training: text stays text, even in a file where it looks like numbers."""
-    if "tickers" in model.derived:
+    if isinstance(model.inputs, Baskets):
         raise StockboostError("This model reads a day's prices, not a table. Use testoneday or testtraining.")
-    known: dict[str, Sequence[Label]] = dict(model.preprocessing.categories)
+    labels: dict[str, Sequence[Label]] = dict(model.preprocessing.categories)
     if model.target and model.classes and isinstance(model.classes[0], str):
-        known[model.target] = model.classes
-    frame = read_table(path, replace(reading, text=(*(reading.text or ()), *known, *_unused_by(model, keep))))
-    for values, at in zip(known.values(), positions_in(list(frame.columns), list(known)), strict=True):
-        if at >= 0 and (gaps := frame.iloc[:, at].isin(MISSING.difference(values))).any():
-            frame.isetitem(at, frame.iloc[:, at].mask(gaps))
-    return frame
+        labels[model.target] = model.classes
+    schema = model.inputs.schema if isinstance(model.inputs, Columns) else Schema()
+    return load_like(table, reading, schema, labels, _unused_by(model, keep))
 
 
 def prediction_table(model: Model, frame: pd.DataFrame, keep: Sequence[str] = ()) -> pd.DataFrame:
     """A row for each row: the columns in `keep`, the prediction, the probabilities, and any projection."""
     kept = {name: frame[name] for name in columns_named(frame, keep)}
-    inputs = model.inputs(frame)
-    _tell_of_surprises(model, frame)
     columns: dict[str, np.ndarray] = {}
-    if model.kind != "pca":
-        predicted, probabilities = model.answers(inputs)
+    if model.learner:
+        predicted, probabilities = model.answer(frame)
         columns["prediction"] = np.array(model.classes, object)[predicted] if model.classes else predicted
         if probabilities is not None:
             columns |= zip((f"probability_{label}" for label in model.classes), probabilities.T, strict=True)
-    if isinstance(model.learner, Projection):
-        columns |= zip(component_names(model.learner), project(model.learner, inputs).T, strict=True)
+    columns |= model.components(frame)
+    _tell_of_surprises(model, frame)
     if taken := kept.keys() & columns:
         raise TableError(f"--keep cannot copy {some(sorted(taken))}: the output has a column of that name.")
     return pd.DataFrame(kept | columns, index=frame.index)
 
 
-def score_model(
-    model: Model, frame: pd.DataFrame, source: Path, target: str | None
-) -> tuple[Evaluation, Dataset]:
+def score_model(model: Model, table: LoadedTable, target: str | None) -> tuple[Evaluation, Dataset]:
     """Score the model as it is. If the table runs past the training period, only later rows count."""
-    if model.kind == "pca":
-        raise StockboostError(PCA_PREDICTS_NOTHING)
+    frame = table.frame
+    if model.learner is None:
+        raise StockboostError(PREDICTS_NOTHING)
     if not (target := target or model.target):
         raise TableError("The model does not name its target. Name the column of answers with --target.")
     [target] = columns_named(frame, [target])
     frame, dates, caveat = _after_training(model, labelled_rows(frame, target), target)
-    digest = fingerprint(source)["sha256"]
-    if (
-        digest
-        and any(digest == trained_on for _, trained_on in recorded_files(model))
-        and (caveat or dates is None)
-    ):
+    digest = table.path and SourceFile.of(table.path).sha256
+    if digest and any(digest == file.sha256 for file in model.training.files) and (caveat or dates is None):
         caveat = "This is the file that trained the model, so the score flatters it."
     dataset = _with_answers(model, frame, target, dates)
     predictions = predictions_for(dataset, model)
     _tell_of_surprises(model, frame)
     score = score_of(predictions, independent_rows(dataset, np.arange(len(dataset))))
-    return Evaluation(predictions, score, f"{len(frame):,} rows of {source.name}", model, caveat), dataset
+    return Evaluation(predictions, score, f"{len(frame):,} rows of {table.name}", model, caveat), dataset
 
 
 def _after_training(
     model: Model, frame: pd.DataFrame, target: str
 ) -> tuple[pd.DataFrame, pd.Series | None, str | None]:
     """The rows to score, their dates, and a caveat if the model has seen their period."""
-    period = recorded_period(model)
-    if not period or (at := positions_in(list(frame.columns), period[:1])[0]) < 0:
+    column, last = model.training.date_column, model.training.last
+    if not (column and last) or (at := positions_in(list(frame.columns), [column])[0]) < 0:
         return frame, None, None
-    dates, last = frame.iloc[:, at], period[2]
+    dates = frame.iloc[:, at]
     try:
         later = dates > (pd.Timestamp(last) if dates.dtype.kind == "M" else float(last))
     except (TypeError, ValueError):

@@ -12,7 +12,7 @@ from stockboost.arrays import Floats, Ints
 from stockboost.errors import StockboostError
 from stockboost.evaluation import metrics
 from stockboost.evaluation.intervals import r_squared_interval, wilson_interval
-from stockboost.learners.cells import Label, positions_in
+from stockboost.tables.frames import Label, positions_in
 
 PREVIOUS = "the previous value"
 

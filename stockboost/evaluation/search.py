@@ -12,15 +12,17 @@ import numpy as np
 from stockboost.arrays import Floats
 from stockboost.errors import StockboostError, notices
 from stockboost.evaluation.folds import Fold
-from stockboost.evaluation.record import Claim, with_record
+from stockboost.evaluation.record import recorded, with_record
 from stockboost.evaluation.scores import METRICS, Predictions, choose_metric
 from stockboost.evaluation.splitting import Split, SplitPlan, in_time_order, split_rows
 from stockboost.evaluation.validation import Evaluation, cross_validate, fit_fold, refuse_unscorable
 from stockboost.evaluation.workers import run_tasks
-from stockboost.learners.cells import TableError
-from stockboost.learners.dataset import Dataset
-from stockboost.learners.pipeline import Model, Recipe, fit_dataset
+from stockboost.learners.model import Model
+from stockboost.learners.pipeline import fit_dataset
+from stockboost.learners.recipe import Recipe
 from stockboost.progress import progress
+from stockboost.tables.dataset import Dataset
+from stockboost.tables.frames import TableError
 
 MAX_CANDIDATES = 10_000
 
@@ -80,7 +82,7 @@ def search(
     candidates = _expand(recipe, grid)
     metric = choose_metric(metric, dataset.classes)
     gap = (plan.gap or 0) if in_time_order(dataset, plan) else None
-    final = split_rows(dataset, replace(plan, method="holdout", gap=gap), seed)
+    final = split_rows(dataset, replace(plan, split="holdout", gap=gap), seed)
     choosing = dataset.take(final.folds[0].train)
     split = split_rows(choosing, plan, seed)
 
@@ -100,7 +102,7 @@ def fit_winner(
 ) -> Model:
     """The best settings fitted on every row, with the held-out score on record."""
     model = fit_dataset(dataset, result.best.recipe, seed=seed, jobs=jobs)
-    return with_record(model, sources, Claim(result.held_out.score, result.held_out.rows, unseen=True))
+    return with_record(model, sources, recorded(result.held_out.score, result.held_out.rows, unseen=True))
 
 
 class _Family(NamedTuple):
@@ -115,7 +117,7 @@ class _Family(NamedTuple):
 def _families(candidates: Sequence[Candidate]) -> list[_Family]:
     groups: dict[str, list[tuple[int, int]]] = {}
     for place, (_, recipe) in enumerate(candidates):
-        size = getattr(recipe.settings, "n_estimators", 0)
+        size = recipe.settings.n_estimators if recipe.settings.has_stages else 0
         sizeless = replace(recipe, settings=replace(recipe.settings, n_estimators=1)) if size else recipe
         groups.setdefault(repr(sizeless), []).append((size, place))  # repr tells 1 feature from 1.0 of them
     ascending = (zip(*sorted(group), strict=True) for group in groups.values())
@@ -141,11 +143,15 @@ class _Trials:
         tested = self.dataset.take(fold.test)
         try:
             model = fit_fold(self.dataset, family.largest, fold, self.seed, jobs=1)
+            if family.sizes[-1]:
+                stages = list(model.staged(tested.frame, family.sizes, jobs=1))
+            else:
+                stages = [model.answer(tested.frame, jobs=1)] * len(family.sizes)
             return [
                 METRICS[self.metric].of(
                     Predictions.renumbered(tested.classes, tested.target, model.classes, answers)
                 )
-                for answers in model.staged_answers(model.inputs(tested.frame), family.sizes, jobs=1)
+                for answers in stages
             ]
         except StockboostError as error:
             return str(error)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from stockboost.arrays import Ints
+from stockboost.checks import check_choice
 from stockboost.errors import StockboostError, notices
 from stockboost.evaluation.folds import Fold, in_periods, stratified_folds, stratified_holdout, walk_forward
-from stockboost.learners.cells import TableError
-from stockboost.learners.columns import label_horizon
-from stockboost.learners.dataset import Dataset
+from stockboost.tables.dataset import Dataset
+from stockboost.tables.frames import TableError
+from stockboost.tables.roles import label_horizon
 
 Method = Literal["holdout", "folds", "walk-forward"]
 
@@ -22,7 +23,7 @@ _SHUFFLED_TIME = "Rows in time order were shuffled, so the models saw the future
 @dataclass(frozen=True)
 class SplitPlan:
     #: None is walk-forward for rows in time order, and folds for others.
-    method: Method | None = None
+    split: Method | None = None
     #: 5 unless given.
     folds: int | None = None
     #: The share of a hold-out: a quarter unless given.
@@ -31,6 +32,7 @@ class SplitPlan:
     gap: int | None = None
 
     def __post_init__(self) -> None:
+        check_choice("--split", self.split, [None, *get_args(Method)])
         if self.test_size is not None and not 0 < self.test_size < 1:
             raise StockboostError(
                 f"--test-size is a share between 0 and 1, such as 0.3, not {self.test_size:g}."
@@ -38,12 +40,12 @@ class SplitPlan:
 
     def for_one_split(self) -> SplitPlan:
         """Outside a search, which has both folds and a hold-out, a test size asks for a hold-out."""
-        method = self.method or ("holdout" if self.test_size else None)
+        method = self.split or ("holdout" if self.test_size else None)
         if self.folds if method == "holdout" else self.test_size:
             raise StockboostError(
                 "--test-size sizes a hold-out, and --folds counts folds. Give only one kind."
             )
-        return replace(self, method=method)
+        return replace(self, split=method)
 
     @property
     def fold_count(self) -> int:
@@ -64,17 +66,17 @@ class Split:
 
 
 def in_time_order(dataset: Dataset, plan: SplitPlan) -> bool:
-    asked = plan.method == "walk-forward" or plan.gap is not None
+    asked = plan.split == "walk-forward" or plan.gap is not None
     return asked or dataset.dates is not None or label_horizon(dataset.target_name) > 0
 
 
 def split_rows(dataset: Dataset, plan: SplitPlan, seed: int) -> Split:
     timed = in_time_order(dataset, plan)
-    if timed and plan.method != "folds":
+    if timed and plan.split != "folds":
         return _split_in_time(dataset, plan)
     strata = dataset.target if dataset.classes else np.zeros(len(dataset), int)
     manner = "stratified" if dataset.classes else "random"
-    if plan.method == "holdout":
+    if plan.split == "holdout":
         folds = [stratified_holdout(strata, plan.share, seed)]
         split = Split(folds, f"a {manner} hold-out of {plan.share:.0%}")
     else:
@@ -99,7 +101,7 @@ def _split_in_time(dataset: Dataset, plan: SplitPlan) -> Split:
         notices.info(f"Rows with no date cannot be placed in time, and are not scored: {undated:,}.")
     count, unit = int(periods.max()) + 1, "row" if dataset.dates is None else "date"
     gap = max(plan.gap or 0, label_horizon(dataset.target_name))
-    if plan.method == "holdout":
+    if plan.split == "holdout":
         blocks, step = 1, round(count * plan.share)
         description = f"a hold-out of the last {plan.share:.0%} of {unit}s"
     else:

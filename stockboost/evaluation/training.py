@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 from stockboost.errors import StockboostError
 from stockboost.evaluation.intervals import wilson_interval
-from stockboost.evaluation.record import Claim, with_record
+from stockboost.evaluation.record import recorded, with_record
 from stockboost.evaluation.scores import Predictions, score_of
 from stockboost.evaluation.splitting import SplitPlan, in_time_order, split_rows
 from stockboost.evaluation.validation import cross_validate, predictions_for
-from stockboost.learners.dataset import Dataset
 from stockboost.learners.forest import Forest
-from stockboost.learners.pipeline import Model, Recipe, fit_dataset
+from stockboost.learners.model import Model
+from stockboost.learners.pipeline import fit_dataset
+from stockboost.learners.recipe import Recipe
+from stockboost.learners.record import RecordedScore
+from stockboost.tables.dataset import Dataset
 
 
 class _Budget(NamedTuple):
@@ -36,8 +39,8 @@ def train(
     if recipe.kind == "forest" and recipe.settings.bootstrap and _out_of_bag_is_honest(dataset, recipe):
         final = replace(recipe, settings=replace(recipe.settings, oob_score=True))
     model = fit_dataset(dataset, final, seed=seed, jobs=jobs)
-    claim = None if recipe.kind == "pca" else _claim(dataset, recipe, model, seed, jobs)
-    return with_record(model, sources, claim)
+    score = None if recipe.kind is None else _score(dataset, recipe, model, seed, jobs)
+    return with_record(model, sources, score)
 
 
 def _out_of_bag_is_honest(dataset: Dataset, recipe: Recipe) -> bool:
@@ -45,10 +48,10 @@ def _out_of_bag_is_honest(dataset: Dataset, recipe: Recipe) -> bool:
     return recipe.reduce != "lda" and not in_time_order(dataset, SplitPlan())
 
 
-def _claim(dataset: Dataset, recipe: Recipe, model: Model, seed: int, jobs: int | None) -> Claim:
+def _score(dataset: Dataset, recipe: Recipe, model: Model, seed: int, jobs: int | None) -> RecordedScore:
     cells, members = len(dataset) * len(model.feature_names), getattr(recipe.settings, "n_estimators", 1)
 
-    def validated(plan: SplitPlan, budget: _Budget) -> Claim | None:
+    def validated(plan: SplitPlan, budget: _Budget) -> RecordedScore | None:
         if cells > budget.cells or cells * members > budget.cells_times_members:
             return None
         try:
@@ -57,23 +60,25 @@ def _claim(dataset: Dataset, recipe: Recipe, model: Model, seed: int, jobs: int 
             )
         except StockboostError:  # a table can be large enough to fit, yet not to split
             return None
-        return Claim(evaluation.score, evaluation.rows, unseen=True)
+        return recorded(evaluation.score, evaluation.rows, unseen=True)
 
     return (
         validated(SplitPlan(), _FOR_FIVE_MORE_FITS)
-        or _out_of_bag_claim(dataset, recipe, model)
+        or _out_of_bag_score(dataset, recipe, model)
         or validated(SplitPlan("holdout"), _FOR_ONE_MORE_FIT)
-        or Claim(
-            score_of(predictions_for(dataset, model, jobs)), f"its own {len(dataset):,} training rows", False
+        or recorded(
+            score_of(predictions_for(dataset, model, jobs)),
+            f"its own {len(dataset):,} training rows",
+            unseen=False,
         )
     )
 
 
-def _out_of_bag_claim(dataset: Dataset, recipe: Recipe, model: Model) -> Claim | None:
+def _out_of_bag_score(dataset: Dataset, recipe: Recipe, model: Model) -> RecordedScore | None:
     value = model.learner.oob_score if isinstance(model.learner, Forest) else None
     if value is None or not _out_of_bag_is_honest(dataset, recipe):
         return None
     flawless = score_of(Predictions(dataset.classes, dataset.target, dataset.target, None))
     low, high = wilson_interval(value, len(dataset)) if dataset.classes else (math.nan, math.nan)
     rows = f"{len(dataset):,} rows, each judged by the trees that never saw it"
-    return Claim(flawless._replace(value=value, low=low, high=high), rows, unseen=True)
+    return recorded(flawless._replace(value=value, low=low, high=high), rows, unseen=True)

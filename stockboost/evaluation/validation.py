@@ -8,10 +8,12 @@ from stockboost.errors import StockboostError
 from stockboost.evaluation.folds import Fold
 from stockboost.evaluation.scores import Predictions, Score, score_of
 from stockboost.evaluation.splitting import Split, independent_rows
-from stockboost.learners.cells import TableError
-from stockboost.learners.dataset import Dataset
-from stockboost.learners.pipeline import PCA_PREDICTS_NOTHING, Model, Recipe, fit_dataset
+from stockboost.learners.model import Model
+from stockboost.learners.pipeline import fit_dataset
+from stockboost.learners.recipe import PREDICTS_NOTHING, Recipe
 from stockboost.progress import progress
+from stockboost.tables.dataset import Dataset
+from stockboost.tables.frames import TableError
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,8 @@ def cross_validate(
 
 
 def refuse_unscorable(recipe: Recipe) -> None:
-    if recipe.kind == "pca":
-        raise StockboostError(PCA_PREDICTS_NOTHING)
+    if recipe.kind is None:
+        raise StockboostError(PREDICTS_NOTHING)
 
 
 def fit_fold(dataset: Dataset, recipe: Recipe, fold: Fold, seed: int, jobs: int | None) -> Model:
@@ -63,6 +65,6 @@ def fit_fold(dataset: Dataset, recipe: Recipe, fold: Fold, seed: int, jobs: int 
 
 
 def predictions_for(dataset: Dataset, model: Model, jobs: int | None = None) -> Predictions:
-    answers = model.answers(model.inputs(dataset.frame), jobs)
+    answers = model.answer(dataset.frame, jobs)
     predictions = Predictions.renumbered(dataset.classes, dataset.target, model.classes, answers)
     return replace(predictions, previous=dataset.previous_values())

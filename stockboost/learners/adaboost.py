@@ -14,14 +14,25 @@ import math
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from stockboost.arrays import Floats
 from stockboost.errors import StockboostError
+from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares, softmax
+from stockboost.learners.description import (
+    Note,
+    Part,
+    Rounds,
+)
+from stockboost.learners.formulas import Formula, WeightedVote
+from stockboost.learners.interface import Answers, Fitted, Learner, Names
+from stockboost.learners.registry import learner_named
+from stockboost.learners.tree import Tree
 from stockboost.learners.weak import AdaBoostSettings, Member, row_losses, weak_learner, weighted_median
+from stockboost.messages import counted
 from stockboost.progress import progress
 
 #: Errors closer than this are equal. It also keeps the vote of a flawless model finite.
@@ -69,7 +80,9 @@ def boost(
 
 
 @dataclass(frozen=True)
-class AdaBoost:
+class AdaBoost(Fitted):
+    kind = "adaboost"
+
     members: tuple[Member, ...]
     votes: tuple[float, ...]
     errors: tuple[float, ...]
@@ -82,8 +95,8 @@ class AdaBoost:
             return self.vote_shares(features).argmax(axis=0)
         return next(self.staged(features, [len(self.members)]))[0]
 
-    def probabilities(self, features: Floats) -> Floats:
-        return self._to_probabilities(self.vote_shares(features))
+    def answer(self, features: Floats, jobs: int | None = None) -> Answers:
+        return next(self.staged(features, [len(self.members)]))
 
     def vote_shares(self, features: Floats) -> Floats:
         """(classes, rows): the part of the whole vote that each class wins."""
@@ -94,15 +107,14 @@ class AdaBoost:
         against, in_favour = self.vote_shares(features)
         return in_favour - against
 
-    def staged(self, features: Floats, sizes: Sequence[int]) -> Iterator[tuple[np.ndarray, Floats | None]]:
-        """The predictions and probabilities of the first `size` members, for each of the ascending sizes."""
+    def staged(self, features: Floats, sizes: Sequence[int], jobs: int | None = None) -> Iterator[Answers]:
         if self.n_classes:
             for shares in self._staged_shares(features, sizes):
-                yield shares.argmax(axis=0), self._to_probabilities(shares)
+                yield Answers(shares.argmax(axis=0), self._to_probabilities(shares))
         else:
             answers = np.column_stack([member.predict(features) for member in self.members[: sizes[-1]]])
             for size in sizes:
-                yield weighted_median(answers[:, :size], np.array(self.votes[:size])), None
+                yield Answers(weighted_median(answers[:, :size], np.array(self.votes[:size])), None)
 
     def importances(self, n_features: int) -> Floats:
         weighted = (
@@ -110,12 +122,47 @@ class AdaBoost:
         )
         return as_shares(sum(weighted, np.zeros(n_features)))
 
+    def summary(self) -> str:
+        base = self.members[0].kind
+        noun = "logistic regression" if base == "logistic" else base
+        return f"AdaBoost over {counted(len(self.members), noun)}"
+
+    def describe(self) -> Iterator[Part]:
+        yield Rounds(self.members, self.votes, self.errors)
+        if self.stopped:
+            yield Note(f"Boosting stopped after {counted(len(self.members), 'round')}: {self.stopped}.")
+
+    def member_trees(self) -> Sequence[Tree]:
+        return [tree for member in self.members for tree in member.member_trees()]
+
+    def formula(self) -> Formula:
+        return WeightedVote(self.members, self.votes)
+
+    def to_json(self, names: Names) -> dict[str, Any]:
+        rounds = zip(self.members, self.votes, self.errors, strict=True)
+        members = [member.to_json(names) | {"weight": vote, "error": error} for member, vote, error in rounds]
+        return {"base": self.members[0].kind, "stopped": self.stopped, "members": members}
+
+    @classmethod
+    def from_json(cls, field: Field, names: Names) -> Self:
+        base = learner_named(
+            field["base"].choice(["stump", "tree", "logistic"] if names.classes else ["tree"])
+        )
+        members, stopped = field["members"].items(), field.optional("stopped")
+        return cls(
+            tuple(cast(Member, base.fitted.from_json(member, names)) for member in members),
+            tuple(member["weight"].number(1e-100, 1e100) for member in members),
+            tuple(member["error"].number(0, 1) for member in members),
+            len(names.classes),
+            stopped.text() if stopped else None,
+        )
+
     def _staged_shares(self, features: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
         classes = np.arange(self.n_classes)[:, np.newaxis]
         tally = np.zeros((self.n_classes, len(features)))
         voters = zip(self.members, self.votes, strict=True)
-        for counted, size in zip([0, *sizes], sizes, strict=False):
-            for member, vote in islice(voters, size - counted):
+        for done, size in zip([0, *sizes], sizes, strict=False):
+            for member, vote in islice(voters, size - done):
                 tally += vote * (member.predict(features) == classes)
             yield tally / tally.sum(axis=0)
 
@@ -145,3 +192,6 @@ def fit_adaboost(
         )
     members, votes, errors = zip(*kept, strict=True)
     return AdaBoost(members, votes, errors, examples.n_classes, stopped)
+
+
+LEARNER = Learner(AdaBoostSettings, fit_adaboost, AdaBoost, regresses=True)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
-from typing import Any, cast
 
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.errors import StockboostError
+from stockboost.tables.frames import TableError
 
 
 @dataclass(frozen=True)
@@ -25,10 +22,18 @@ class Examples:
     #: 0 for regression.
     n_classes: int
     weights: Floats | None = None
+    #: (columns,) how many categories each column has, or 0 for numbers. Such a column holds codes from 0.
+    categories: Ints | None = None
+    #: (rows,) codes from 0. Rows of one group belong on one side of any split into training and test rows.
+    groups: Ints | None = None
+    #: (rows,) each row's place among the distinct dates, from 0, if the rows are in time order.
+    times: Ints | None = None
+    #: How many dates a row's label looks ahead.
+    horizon: int = 0
 
     def take(self, rows: np.ndarray) -> Examples:
-        weights = None if self.weights is None else self.weights[rows]
-        return replace(self, features=self.features[rows], target=self.target[rows], weights=weights)
+        by_row = {name: getattr(self, name) for name in ("features", "target", "weights", "groups", "times")}
+        return replace(self, **{name: array[rows] for name, array in by_row.items() if array is not None})
 
     def row_weights(self) -> Floats:
         return np.ones(len(self.target)) if self.weights is None else self.weights
@@ -52,6 +57,16 @@ class Examples:
         return self
 
 
+class NotFiniteError(TableError):
+    """A stage computed NaN or infinity, from a missing value or an enormous one."""
+
+
+def finite(results: np.ndarray) -> np.ndarray:
+    if not np.isfinite(results).all():
+        raise NotFiniteError("Some values are too large for this model to compute with. Check their units.")
+    return results
+
+
 def most_likely(probabilities: Floats, threshold: float = 0.5) -> Ints:
     """Each row's class. Of two classes, the second is chosen when its probability exceeds `threshold`."""
     if probabilities.shape[1] == 2:
@@ -72,19 +87,3 @@ def as_shares(amounts: Floats) -> Floats:
 def check_threshold(threshold: float, n_classes: int) -> None:
     if threshold != 0.5 and n_classes != 2:
         raise StockboostError("A threshold applies only to a target with two classes. Leave it out.")
-
-
-def check_number(name: str, value: Any, least: float, most: float = math.inf, *, whole: bool = False) -> None:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral if whole else Real)
-        or not least <= cast(float, value) <= most
-    ):
-        bounds = f"of at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
-        raise StockboostError(f"{name} must be a {'whole ' if whole else ''}number {bounds}, not {value!r}.")
-
-
-def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
-    if value not in choices:
-        listed = ", ".join(str(choice).lower() for choice in choices)
-        raise StockboostError(f"{name} must be one of {listed}, not {value!r}.")

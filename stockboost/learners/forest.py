@@ -6,21 +6,25 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
+from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
-from stockboost.learners.base import (
-    Examples,
-    as_shares,
-    check_choice,
-    check_number,
-    check_threshold,
-    most_likely,
+from stockboost.jsonio.fields import Field
+from stockboost.learners.base import Examples, as_shares, check_threshold, most_likely
+from stockboost.learners.description import (
+    Note,
+    OutOfBagScore,
+    Part,
+    Threshold,
 )
+from stockboost.learners.formulas import Formula, TreeSum
+from stockboost.learners.interface import Answers, Fitted, Learner, Names
 from stockboost.learners.tree import MOST_MEMBERS, Tree, TreeLearner, TreeSettings
+from stockboost.messages import counted
 from stockboost.progress import progress
 from stockboost.threads import in_parallel
 
@@ -32,7 +36,9 @@ _CELLS_A_BATCH = 500_000
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
+class Forest(Fitted):
+    kind = "forest"
+
     trees: tuple[Tree, ...]
     voting: Literal["soft", "hard"] = "soft"
     threshold: float = 0.5
@@ -43,24 +49,15 @@ class Forest:
     def n_classes(self) -> int:
         return self.trees[0].n_classes
 
-    def predict(self, features: Floats, jobs: int | None = None) -> np.ndarray:
-        return self.decide(self.probabilities(features, jobs))
+    def answer(self, features: Floats, jobs: int | None = None) -> Answers:
+        return next(self.staged(features, [len(self.trees)], jobs))
 
-    def probabilities(self, features: Floats, jobs: int | None = None) -> Floats:
-        """The trees' mean ballot: (rows, classes), or (rows, 1) for regression."""
+    def staged(self, features: Floats, sizes: Sequence[int], jobs: int | None = None) -> Iterator[Answers]:
         tally = np.zeros((len(features), self._ballots.shape[1]))
-        self._packed.add_up(features, self._ballots, slice(None), tally, jobs)
-        return tally / len(self.trees)
-
-    def staged(
-        self, features: Floats, sizes: Sequence[int], jobs: int | None = None
-    ) -> Iterator[tuple[np.ndarray, Floats | None]]:
-        """The predictions and probabilities of the first `size` trees, for each of the ascending sizes."""
-        tally = np.zeros((len(features), self._ballots.shape[1]))
-        for counted, size in zip([0, *sizes], sizes, strict=False):
-            self._packed.add_up(features, self._ballots, slice(counted, size), tally, jobs)
+        for done, size in zip([0, *sizes], sizes, strict=False):
+            self._packed.add_up(features, self._ballots, slice(done, size), tally, jobs)
             mean = tally / min(size, len(self.trees))
-            yield self.decide(mean), mean if self.n_classes else None
+            yield Answers(self.decide(mean), mean if self.n_classes else None)
 
     def importances(self, n_features: int) -> Floats:
         return as_shares(sum((tree.importances(n_features) for tree in self.trees), np.zeros(n_features)))
@@ -70,6 +67,40 @@ class Forest:
 
     def ballots_of(self, tree: Tree) -> Floats:
         return np.eye(self.n_classes)[tree.answers] if self.voting == "hard" else tree.value
+
+    def summary(self) -> str:
+        return f"A forest of {counted(len(self.trees), 'tree')}"
+
+    def describe(self) -> Iterator[Part]:
+        nodes = sum(len(tree.feature) for tree in self.trees)
+        voting = "Their votes are counted." if self.voting == "hard" else "Their answers are averaged."
+        yield Note(f"The trees have {counted(nodes, 'node')}. {voting}")
+        if self.oob_score is not None:
+            yield OutOfBagScore(self.oob_score)
+        yield Threshold(self.threshold)
+
+    def member_trees(self) -> Sequence[Tree]:
+        return self.trees
+
+    def formula(self) -> Formula:
+        shares = [self.ballots_of(tree) / len(self.trees) for tree in self.trees]
+        return TreeSum(
+            self.trees, shares, np.zeros(shares[0].shape[1]), "probability" if self.n_classes else "value"
+        )
+
+    def to_json(self, names: Names) -> dict[str, Any]:
+        voting = {"voting": self.voting, "threshold": self.threshold, "oob_score": self.oob_score}
+        return voting | {"trees": [tree.to_json(names) for tree in self.trees]}
+
+    @classmethod
+    def from_json(cls, field: Field, names: Names) -> Self:
+        oob_score = field.optional("oob_score")
+        return cls(
+            tuple(Tree.from_json(tree, names) for tree in field["trees"].items()),
+            field["voting"].choice(["soft", "hard"] if names.classes else ["soft"]),
+            field["threshold"].number(0, 1),
+            oob_score.number() if oob_score else None,
+        )
 
     @cached_property
     def _ballots(self) -> Floats:
@@ -85,6 +116,8 @@ class Forest:
 @dataclass(frozen=True)
 class ForestSettings(TreeSettings):
     """`max_features` is by default "sqrt" for classes, and all for regression."""
+
+    has_stages = True
 
     n_estimators: int = 100
     bootstrap: bool = True
@@ -113,7 +146,7 @@ class ForestSettings(TreeSettings):
 def fit_forest(
     examples: Examples, settings: ForestSettings = ForestSettings(), *, seed: int = 0, jobs: int | None = None
 ) -> Forest:
-    from stockboost.engine.chance import bootstrap
+    from stockboost.engine.sampling import bootstrap
 
     examples = examples.learnable()
     check_threshold(settings.threshold, examples.n_classes)
@@ -157,3 +190,6 @@ def _out_of_bag_score(
     if examples.n_classes:
         return float(np.mean(predicted == actual))
     return float(1 - np.mean((predicted - actual) ** 2) / actual.var()) if actual.var() else None
+
+
+LEARNER = Learner(ForestSettings, fit_forest, Forest, regresses=True)

@@ -1,22 +1,26 @@
 """Linear discriminant analysis: a classifier, and the projection that best pulls the classes apart."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
+from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
-from stockboost.learners.base import (
-    Examples,
-    as_shares,
-    check_choice,
-    check_number,
-    check_threshold,
-    most_likely,
-    softmax,
+from stockboost.jsonio.fields import Field
+from stockboost.learners.base import Examples, check_threshold, finite, most_likely, softmax
+from stockboost.learners.description import (
+    Components,
+    Part,
+    Threshold,
 )
+from stockboost.learners.formulas import Formula, LinearSum
+from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
 from stockboost.learners.pca import ComponentRule, check_component_rule, components_to_keep
+from stockboost.learners.projection import Projection
+from stockboost.learners.registry import Projector
 from stockboost.learners.scatter import (
     Axes,
     axes_of_covariance,
@@ -34,10 +38,10 @@ _LEAST_WITHIN = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Lda:
-    mean: Floats
-    components: Floats  #: (kept, features)
-    variances: Floats  #: between the classes, along every component, kept or not
+class Lda(Fitted):
+    kind = "lda"
+
+    axes: Projection
     coefficients: Floats  #: (classes, features), on features less the mean
     intercepts: Floats
     threshold: float = 0.5
@@ -46,15 +50,11 @@ class Lda:
     def n_classes(self) -> int:
         return len(self.intercepts)
 
-    @property
-    def explained(self) -> Floats:
-        return as_shares(self.variances)
-
-    def transform(self, features: Floats) -> Floats:
-        return (features - self.mean) @ self.components.T
+    def projection(self) -> Projection:
+        return self.axes
 
     def scores(self, features: Floats) -> Floats:
-        return self.coefficients @ (features - self.mean).T + self.intercepts[:, np.newaxis]
+        return finite(self.coefficients @ (features - self.axes.mean).T + self.intercepts[:, np.newaxis])
 
     def probabilities(self, features: Floats) -> Floats:
         return softmax(self.scores(features))
@@ -62,9 +62,44 @@ class Lda:
     def predict(self, features: Floats) -> Ints:
         return most_likely(self.probabilities(features), self.threshold)
 
+    def answer(self, features: Floats, jobs: int | None = None) -> Answers:
+        probabilities = self.probabilities(features)
+        return Answers(most_likely(probabilities, self.threshold), probabilities)
+
+    def summary(self) -> str:
+        return "An LDA"
+
+    def describe(self) -> Iterator[Part]:
+        yield Components(self.axes)
+        yield Threshold(self.threshold)
+
+    def formula(self) -> Formula:
+        slopes, intercepts = self.coefficients, self.intercepts - self.coefficients @ self.axes.mean
+        if self.n_classes == 2:
+            slopes, intercepts = np.diff(slopes, axis=0), np.diff(intercepts)
+        return LinearSum(slopes, intercepts, "log-odds")
+
+    def to_json(self, names: Names) -> dict[str, Any]:
+        scorer = {
+            "coefficients": self.coefficients,
+            "intercepts": self.intercepts,
+            "threshold": self.threshold,
+        }
+        return self.axes.to_json() | scorer
+
+    @classmethod
+    def from_json(cls, field: Field, names: Names) -> Self:
+        classes, width = len(names.classes), len(names.features)
+        return cls(
+            Projection.from_json(field, width),
+            field["coefficients"].floats((classes, width)),
+            field["intercepts"].floats((classes,)),
+            field["threshold"].number(0, 1),
+        )
+
 
 @dataclass(frozen=True)
-class LdaSettings:
+class LdaSettings(Settings):
     n_components: ComponentRule = None
     #: How far correlations are pulled towards none, from 0 to 1. "auto" estimates it. By default it is
     #: estimated only when there are too few rows to measure every direction, and otherwise 0.
@@ -110,9 +145,7 @@ def fit_lda(
     lengths = np.sqrt(np.where(variances > 0, variances, np.inf))[:kept, np.newaxis]
     components = between.directions[:kept] @ (roots * solved) * per_unit / lengths
     return Lda(
-        mean + offset,
-        with_fixed_signs(components),
-        variances,
+        Projection("lda", mean + offset, with_fixed_signs(components), variances),
         solved * per_unit,
         intercepts,
         settings.threshold,
@@ -167,3 +200,9 @@ def _divide(centres: Floats, within: Axes, shrinkage: float) -> Floats:
     if len(within.directions) < centres.shape[1] or not within.directions.any(axis=1).all():
         solved += (centres - along @ within.directions) / floor
     return solved
+
+
+LEARNER = Learner(LdaSettings, fit_lda, Lda)
+PROJECTOR = Projector(
+    LdaSettings, lambda examples, settings: fit_lda(examples, settings).axes, supervised=True
+)

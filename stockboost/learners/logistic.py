@@ -1,25 +1,31 @@
 """Logistic regression with a ridge penalty, for two classes or many."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
+from stockboost.checks import check_number
 from stockboost.errors import notices
-from stockboost.learners.base import (
-    Examples,
-    as_shares,
-    check_number,
-    check_threshold,
-    most_likely,
-    softmax,
+from stockboost.jsonio.fields import Field
+from stockboost.learners.base import Examples, as_shares, check_threshold, finite, most_likely, softmax
+from stockboost.learners.description import (
+    Coefficients,
+    Part,
+    Threshold,
 )
+from stockboost.learners.formulas import Formula, LinearSum
+from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
 from stockboost.learners.logistic_solver import minimise_log_loss
 
 
 @dataclass(frozen=True, eq=False)
-class Logistic:
+class Logistic(Fitted):
+    kind = "logistic"
+
     #: (classes, features); or, for two classes, (1, features): the log-odds of the second class.
     coefficients: Floats
     intercepts: Floats
@@ -32,7 +38,7 @@ class Logistic:
         return max(len(self.intercepts), 2)
 
     def scores(self, features: Floats) -> Floats:
-        return self.coefficients @ features.T + self.intercepts[:, np.newaxis]
+        return finite(self.coefficients @ features.T + self.intercepts[:, np.newaxis])
 
     def probabilities(self, features: Floats) -> Floats:
         scores = self.scores(features)
@@ -41,13 +47,36 @@ class Logistic:
     def predict(self, features: Floats) -> Ints:
         return most_likely(self.probabilities(features), self.threshold)
 
+    def answer(self, features: Floats, jobs: int | None = None) -> Answers:
+        probabilities = self.probabilities(features)
+        return Answers(most_likely(probabilities, self.threshold), probabilities)
+
+    def summary(self) -> str:
+        return "A logistic regression"
+
+    def describe(self) -> Iterator[Part]:
+        yield Coefficients(self.coefficients, self.intercepts)
+        yield Threshold(self.threshold)
+
+    def formula(self) -> Formula:
+        return LinearSum(self.coefficients, self.intercepts, "log-odds")
+
+    def to_json(self, names: Names) -> dict[str, Any]:
+        return {"coefficients": self.coefficients, "intercepts": self.intercepts, "threshold": self.threshold}
+
+    @classmethod
+    def from_json(cls, field: Field, names: Names) -> Self:
+        outputs = 1 if len(names.classes) == 2 else len(names.classes)
+        coefficients = field["coefficients"].floats((outputs, len(names.features)))
+        return cls(coefficients, field["intercepts"].floats((outputs,)), field["threshold"].number(0, 1))
+
     def importances(self, n_features: int) -> Floats:
         """Meaningful when the features share a scale."""
         return as_shares(np.abs(self.coefficients).sum(axis=0))
 
 
 @dataclass(frozen=True)
-class LogisticSettings:
+class LogisticSettings(Settings):
     #: The inverse of the penalty's strength; `inf` for none.
     C: float = 1.0
     #: Of two classes, the probability that the second must exceed.
@@ -85,3 +114,6 @@ def solve_logistic(examples: Examples, settings: LogisticSettings) -> Logistic:
             f"Logistic regression was still improving after {settings.max_iter} steps. Raise max_iter."
         )
     return Logistic(coefficients, intercepts, settings.threshold, min(steps, settings.max_iter))
+
+
+LEARNER = Learner(LogisticSettings, fit_logistic, Logistic)

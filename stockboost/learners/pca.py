@@ -6,8 +6,12 @@ from typing import Literal
 import numpy as np
 
 from stockboost.arrays import Floats
+from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
-from stockboost.learners.base import Examples, as_shares, check_choice, check_number
+from stockboost.learners.base import Examples, as_shares
+from stockboost.learners.interface import Settings
+from stockboost.learners.projection import Projection
+from stockboost.learners.registry import Projector
 from stockboost.learners.scatter import (
     axes_of_covariance,
     axes_of_rows,
@@ -21,23 +25,8 @@ from stockboost.learners.scatter import (
 ComponentRule = int | float | Literal["kaiser"] | None
 
 
-@dataclass(frozen=True, eq=False)
-class Pca:
-    mean: Floats
-    components: Floats  #: (kept, features)
-    variances: Floats  #: of every component, kept or not, for the scree plot
-
-    def transform(self, features: Floats) -> Floats:
-        return (features - self.mean) @ self.components.T
-
-    @property
-    def explained(self) -> Floats:
-        """Every component's share of the variance."""
-        return as_shares(self.variances)
-
-
 @dataclass(frozen=True)
-class PcaSettings:
+class PcaSettings(Settings):
     n_components: ComponentRule = None
 
     def __post_init__(self) -> None:
@@ -66,9 +55,7 @@ def components_to_keep(rule: ComponentRule, variances: Floats, dimensions: int) 
     return int(rule)
 
 
-def fit_pca(
-    examples: Examples, settings: PcaSettings = PcaSettings(), *, seed: int = 0, jobs: int | None = None
-) -> Pca:
+def fit_pca(examples: Examples, settings: PcaSettings = PcaSettings()) -> Projection:
     rows, columns = examples.features.shape
     if rows < 2 or columns < 1:
         raise StockboostError("PCA needs at least two rows and one column.")
@@ -85,4 +72,7 @@ def fit_pca(
         live = varies(centred.var(axis=0), mean + offset)
         axes = axes_of_rows(centred * live, rows - 1)
     kept = components_to_keep(settings.n_components, axes.variances, max(live.sum(), 1))
-    return Pca(mean + offset, with_fixed_signs(axes.directions[:kept]), axes.variances)
+    return Projection("pca", mean + offset, with_fixed_signs(axes.directions[:kept]), axes.variances)
+
+
+PROJECTOR = Projector(PcaSettings, fit_pca, supervised=False)

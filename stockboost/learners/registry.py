@@ -1,75 +1,56 @@
-"""The learners by name, and their settings from text."""
+"""The learners and the projections by name. Each is imported when it is first used."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
-from difflib import get_close_matches
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
 
 from stockboost.errors import StockboostError
-from stockboost.learners.adaboost import fit_adaboost
-from stockboost.learners.forest import ForestSettings, fit_forest
-from stockboost.learners.lda import LdaSettings, fit_lda
-from stockboost.learners.logistic import LogisticSettings, fit_logistic
-from stockboost.learners.pca import PcaSettings, fit_pca
-from stockboost.learners.stump import StumpSettings, fit_stump
-from stockboost.learners.tree import TreeSettings, fit_tree
-from stockboost.learners.weak import AdaBoostSettings
+
+if TYPE_CHECKING:
+    from stockboost.learners.interface import Learner, Settings
+    from stockboost.learners.projection import Projection
+
+#: Each is a module of this package that defines `LEARNER`.
+BUILT_IN = ("adaboost", "forest", "tree", "stump", "logistic", "lda")
+DEFAULT_LEARNER = "adaboost"
+#: Each is a module of this package that defines `PROJECTOR`.
+PROJECTIONS = ("pca", "lda")
+
+_registered: dict[str, Learner] = {}
 
 
-@dataclass(frozen=True)
-class Learner:
-    settings: type
-    #: `fit(examples, settings, *, seed, jobs)`
-    fit: Callable[..., Any]
-    #: Whether, with these settings, it only compares values with thresholds.
-    by_thresholds: Callable[[Any], bool]
-    regresses: bool = False
-
-    def takes_missing(self, settings: Any) -> bool:
-        return self.by_thresholds(settings)
-
-    def wants_scaling(self, settings: Any) -> bool:
-        return not self.by_thresholds(settings)
+class Projector(NamedTuple):
+    settings: type[Settings]
+    #: `fit(examples, settings)`
+    fit: Callable[..., Projection]
+    #: Whether it needs a target of classes.
+    supervised: bool
 
 
-LEARNERS = {
-    "stump": Learner(StumpSettings, fit_stump, lambda _: True),
-    "tree": Learner(TreeSettings, fit_tree, lambda _: True, regresses=True),
-    "forest": Learner(ForestSettings, fit_forest, lambda _: True, regresses=True),
-    "adaboost": Learner(AdaBoostSettings, fit_adaboost, lambda s: s.base != "logistic", regresses=True),
-    "logistic": Learner(LogisticSettings, fit_logistic, lambda _: False),
-    "lda": Learner(LdaSettings, fit_lda, lambda _: False),
-    "pca": Learner(PcaSettings, fit_pca, lambda _: False),
-}
+def register(learner: Learner) -> None:
+    """Make a learner from outside the package known to every command, by its fitted class's `kind`."""
+    if learner.fitted.kind in (*BUILT_IN, *PROJECTIONS):
+        raise StockboostError(f"There is a learner called {learner.fitted.kind!r} already.")
+    _registered[learner.fitted.kind] = learner
 
-_WORDS = {"none": None, "true": True, "yes": True, "false": False, "no": False}
+
+def learner_names() -> tuple[str, ...]:
+    return (*BUILT_IN, *_registered)
 
 
 def learner_named(kind: str) -> Learner:
-    if kind not in LEARNERS:
-        raise StockboostError(f"There is no learner called {kind!r}. Choose from {', '.join(LEARNERS)}.")
-    return LEARNERS[kind]
+    if kind not in learner_names():
+        raise StockboostError(
+            f"There is no learner called {kind!r}. Choose from {', '.join(learner_names())}."
+        )
+    return _registered.get(kind) or import_module(f"stockboost.learners.{kind}").LEARNER
 
 
-def parse_settings(kind: str, texts: Mapping[str, str]) -> Any:
-    """Settings from `{"max_depth": "3"}`. Keys may be in any letter case, with hyphens for underscores."""
-    settings = learner_named(kind).settings
-    known = {field.name.lower(): field.name for field in fields(settings)}
-    values = {}
-    for typed, text in texts.items():
-        key = typed.strip().lower().replace("-", "_")
-        if key not in known:
-            guess = "".join(f" Did you mean {known[near]}?" for near in get_close_matches(key, known, 1))
-            listed = ", ".join(known.values()) or "none"
-            raise StockboostError(f"{kind} has no setting {typed!r}.{guess} Its settings: {listed}.")
-        values[known[key]] = _parse_value(text.strip().lower())
-    return settings(**values)
-
-
-def _parse_value(text: str) -> Any:
-    for number in (int, float):
-        try:
-            return number(text)
-        except ValueError:
-            continue
-    return _WORDS.get(text, text)
+def projector_named(kind: str) -> Projector:
+    if kind not in PROJECTIONS:
+        raise StockboostError(
+            f"There is no projection called {kind!r}. Choose from {', '.join(PROJECTIONS)}."
+        )
+    return import_module(f"stockboost.learners.{kind}").PROJECTOR

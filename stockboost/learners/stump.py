@@ -7,17 +7,29 @@ Rows that lack the feature form a third branch, which votes for their own weight
 row lacked it, that branch votes with the side that held more weight.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.errors import StockboostError
+from stockboost.jsonio.fields import Field, finite_threshold
 from stockboost.learners.base import Examples
+from stockboost.learners.description import (
+    Part,
+    StumpRule,
+)
+from stockboost.learners.formulas import Formula, TermSum
+from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
+from stockboost.learners.terms import Axis, Term
 
 
 @dataclass(frozen=True, slots=True)
-class Stump:
+class Stump(Fitted):
+    kind = "stump"
+
     feature: int
     threshold: float
     above: int  #: the class when the feature exceeds the threshold
@@ -31,12 +43,41 @@ class Stump:
         classes[np.isnan(values)] = self.missing
         return classes
 
-    def probabilities(self, features: Floats) -> Floats:
-        """A stump does not hedge: its class gets 1."""
-        return np.eye(self.n_classes)[self.predict(features)]
+    def answer(self, features: Floats, jobs: int | None = None) -> Answers:
+        """A stump does not hedge: its class gets a probability of 1."""
+        predicted = self.predict(features)
+        return Answers(predicted, np.eye(self.n_classes)[predicted])
 
     def importances(self, n_features: int) -> Floats:
         return (np.arange(n_features) == self.feature).astype(float)
+
+    def summary(self) -> str:
+        return "A stump"
+
+    def describe(self) -> Iterator[Part]:
+        yield StumpRule(self)
+
+    def formula(self) -> Formula:
+        axis = Axis(self.feature, np.array([self.threshold]))
+        ballots = np.eye(self.n_classes)[[self.below, self.above, self.missing]]
+        return TermSum([Term((axis,), ballots)], np.zeros(self.n_classes), "probability")
+
+    def to_json(self, names: Names) -> dict[str, Any]:
+        return {
+            "feature": names.features[self.feature],
+            "above": finite_threshold(self.threshold),
+            "then": names.classes[self.above],
+            "else": names.classes[self.below],
+            "missing": names.classes[self.missing],
+        }
+
+    @classmethod
+    def from_json(cls, field: Field, names: Names) -> Self:
+        above, below, missing = (
+            field[key].look_up(names.class_numbers) for key in ("then", "else", "missing")
+        )
+        feature = field["feature"].look_up(names.feature_numbers)
+        return cls(feature, field["above"].number(), above, below, missing, len(names.classes))
 
 
 class StumpLearner:
@@ -60,8 +101,10 @@ class StumpLearner:
 
 
 @dataclass(frozen=True)
-class StumpSettings:
+class StumpSettings(Settings):
     """A stump has nothing to set."""
+
+    takes_missing = True
 
 
 def fit_stump(
@@ -70,3 +113,6 @@ def fit_stump(
     examples = examples.learnable().of_classes("A stump")
     weights = examples.row_weights()
     return StumpLearner(examples, jobs).fit(weights / weights.sum())[0]
+
+
+LEARNER = Learner(StumpSettings, fit_stump, Stump)

@@ -8,15 +8,24 @@ it, to the side that held more weight.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
+from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
-from stockboost.learners.base import Examples, as_shares, check_choice, check_number
+from stockboost.jsonio.fields import LARGEST, Field, finite_threshold
+from stockboost.learners.base import Examples, as_shares
+from stockboost.learners.description import (
+    Part,
+    TreeRules,
+)
+from stockboost.learners.formulas import Formula, Scale, TreeSum
+from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
 
 if TYPE_CHECKING:
     from stockboost.engine.traversal import PackedTrees
@@ -26,8 +35,10 @@ MOST_MEMBERS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(Fitted):
     """Node 0 is the root. A split node's children are `left` and `left + 1`, both later in the arrays."""
+
+    kind = "tree"
 
     feature: Ints  #: -1 at a leaf, where the next three arrays hold zeros
     threshold: Floats  #: values up to this go left
@@ -41,8 +52,9 @@ class Tree:
     def predict(self, features: Floats) -> np.ndarray:
         return self.answers[self.leaves(features)]
 
-    def probabilities(self, features: Floats) -> Floats:
-        return self.value[self.leaves(features)]
+    def answer(self, features: Floats, jobs: int | None = None) -> Answers:
+        leaves = self.leaves(features)
+        return Answers(self.answers[leaves], self.value[leaves] if self.n_classes else None)
 
     def leaves(self, features: Floats) -> Ints:
         """The node at which each row ends."""
@@ -67,6 +79,56 @@ class Tree:
         gains = gains.sum(axis=1) * self.weight[children]
         return as_shares(np.bincount(self.feature[parents], gains, n_features).astype(float))
 
+    def summary(self) -> str:
+        leaves = int((self.feature < 0).sum())
+        return f"A tree of {leaves:,} {'leaf' if leaves == 1 else 'leaves'}"
+
+    def describe(self) -> Iterator[Part]:
+        yield TreeRules(self)
+
+    def member_trees(self) -> Sequence[Tree]:
+        return (self,)
+
+    def formula(self) -> Formula:
+        scale: Scale = "probability" if self.n_classes else "value"
+        return TreeSum([self], [self.value], np.zeros(self.value.shape[1]), scale)
+
+    def to_json(self, names: Names) -> dict[str, Any]:
+        return {
+            "criterion": self.criterion,
+            "feature": self.feature,
+            "threshold": finite_threshold(self.threshold),
+            "left": self.left,
+            "missing_left": self.missing_left.astype(np.int8),
+            "node_weight": self.weight,
+            "value": self.value,
+        }
+
+    @classmethod
+    def from_json(cls, field: Field, names: Names) -> Self:
+        """The kernels that walk a tree check no bounds, so every index is proved sound here."""
+        nodes, n_classes = field["feature"].count(), len(names.classes)
+        feature = field["feature"].ints(nodes, -1, len(names.features) - 1)
+        left = field["left"].ints(nodes, 0, max(nodes - 2, 0))
+        splits = np.flatnonzero(feature >= 0)
+        children = left[splits]
+        reached = np.zeros(nodes, bool)
+        reached[children] = True
+        # Children follow their parent, so no path loops; and each pair has one parent, so no paths merge.
+        if nodes != 2 * len(splits) + 1 or (children <= splits).any() or not reached[1::2].all():
+            field["left"].refuse("give every node but the first one parent, which comes before it")
+        shares = (0.0, 1 + 1e-9) if n_classes else (-LARGEST, LARGEST)
+        return cls(
+            feature,
+            field["threshold"].floats((nodes,)),
+            left,
+            field["missing_left"].ints(nodes, 0, 1).astype(bool),
+            field["node_weight"].floats((nodes,), least=0),
+            field["value"].floats((nodes, n_classes or 1), *shares),
+            n_classes,
+            field["criterion"].choice(["gini", "entropy"] if n_classes else ["squared_error"]),
+        )
+
     @cached_property
     def _packed(self) -> PackedTrees:
         from stockboost.engine.traversal import PackedTrees
@@ -75,7 +137,9 @@ class Tree:
 
 
 @dataclass(frozen=True)
-class TreeSettings:
+class TreeSettings(Settings):
+    takes_missing = True
+
     #: By default Gini for classes, and squared error for numbers.
     criterion: Literal["gini", "entropy", "squared_error"] | None = None
     max_depth: int | None = None
@@ -151,3 +215,6 @@ def fit_tree(
 ) -> Tree:
     examples = examples.learnable()
     return TreeLearner(examples, settings, jobs).grow(examples.row_weights(), seed)
+
+
+LEARNER = Learner(TreeSettings, fit_tree, Tree, regresses=True)

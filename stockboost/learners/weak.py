@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 
 from stockboost.arrays import Floats
+from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
-from stockboost.learners.base import Examples, check_choice, check_number
+from stockboost.learners.base import Examples
+from stockboost.learners.interface import Settings
 from stockboost.learners.logistic import Logistic, LogisticSettings, solve_logistic
 from stockboost.learners.stump import Stump, StumpLearner
 from stockboost.learners.tree import MOST_MEMBERS, Tree, TreeLearner, TreeSettings
@@ -23,7 +25,9 @@ _DEFAULT_DEPTH = 3
 
 
 @dataclass(frozen=True)
-class AdaBoostSettings:
+class AdaBoostSettings(Settings):
+    has_stages = True
+
     n_estimators: int = 50
     learning_rate: float = 1.0
     #: By default stumps, but trees for regression or when `max_depth` is over 1.
@@ -51,6 +55,10 @@ class AdaBoostSettings:
         LogisticSettings(C=self.C)
         if self.tree_settings().max_depth != 1 and self.max_depth and self.base in ("stump", "logistic"):
             raise StockboostError(f"max_depth applies to boosted trees, not to base={self.base}.")
+
+    @property
+    def takes_missing(self) -> bool:
+        return self.base != "logistic"
 
     def wants_stumps(self) -> bool:
         plain = replace(self.tree_settings(), max_depth=None) == TreeSettings()

@@ -1,15 +1,19 @@
 """A model as JSON values, and back: its names, its preprocessing and its records."""
 
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from stockboost.learners.cells import Label
-from stockboost.learners.pipeline import Model, Projection, component_names
-from stockboost.learners.preprocessing import MAX_CATEGORIES, Preprocessing
-from stockboost.modelfile.fields import Field
-from stockboost.modelfile.learners import Names, read_learner, write_learner
+from stockboost.inputs import INPUT_KINDS, Columns
+from stockboost.jsonio.fields import Field, encode
+from stockboost.learners.interface import Fitted, Names
+from stockboost.learners.model import Model
+from stockboost.learners.projection import Projection
+from stockboost.learners.record import TrainingRecord
+from stockboost.learners.registry import learner_named, learner_names
+from stockboost.tables.frames import Label
+from stockboost.tables.preprocessing import MAX_CATEGORIES, Preprocessing
 
 
 def write_model(model: Model) -> dict[str, Any]:
@@ -18,33 +22,42 @@ def write_model(model: Model) -> dict[str, Any]:
         "classes": model.classes,
         "features": model.feature_names,
         "preprocessing": _write_preprocessing(model.preprocessing),
-        "reducer": model.reducer and write_learner(model.reducer, Names(model.feature_names, model.classes)),
-        "learner": write_learner(model.learner, Names(model.input_names, model.classes)),
-        "training": dict(model.training),
-        "derived": dict(model.derived),
+        "projection": model.projection and model.projection.to_json(),
+        "learner": model.learner and {"kind": model.learner.kind, **model.learner.to_json(model.names)},
+        "inputs": {"kind": model.inputs.kind, **encode(model.inputs)},
+        "training": encode(model.training),
     }
     return {key: value for key, value in document.items() if value}
 
 
 def read_model(document: Field) -> Model:
-    classes, features = _read_classes(document.optional("classes")), document["features"].names()
-    preprocessing = _read_preprocessing(document.optional("preprocessing"), features)
-    reducer = None
-    if field := document.optional("reducer"):
-        reducer = cast(Projection, read_learner(field, Names(features, classes), ["pca", "lda"]))
-    learner = read_learner(
-        document["learner"], Names(component_names(reducer) if reducer else features, classes)
+    features = document["features"].names()
+    target, projection, inputs, training = map(
+        document.optional, ("target", "projection", "inputs", "training")
     )
-    target, training, derived = map(document.optional, ("target", "training", "derived"))
-    return Model(
-        preprocessing,
-        reducer,
-        learner,
+    model = Model(
+        _read_preprocessing(document.optional("preprocessing"), features),
+        Projection.from_json(projection, len(features)) if projection else None,
+        None,
         target.text() if target else None,
-        classes,
-        training.mapping() if training else {},
-        derived.mapping() if derived else {},
+        _read_classes(document.optional("classes")),
+        inputs.decode(inputs["kind"].look_up(INPUT_KINDS)) if inputs else Columns(),
+        training.decode(TrainingRecord) if training else TrainingRecord(),
     )
+    if projection and not document.optional("learner"):
+        return model
+    return replace(model, learner=_read_learner(document["learner"], model.names))
+
+
+def _read_learner(field: Field, names: Names) -> Fitted:
+    learner = learner_named(field["kind"].choice(learner_names()))
+    if len(names.classes) == 1:
+        field.refuse("be absent, as the model names only one class")
+    if not names.classes and not learner.regresses:
+        field["kind"].refuse("be able to predict a quantity, as the model names no classes")
+    if names.classes and not learner.classifies:
+        field["kind"].refuse("be able to predict classes, as the model names some")
+    return learner.fitted.from_json(field, names)
 
 
 def _read_classes(field: Field | None) -> tuple[Label, ...]:
@@ -59,7 +72,8 @@ def _read_classes(field: Field | None) -> tuple[Label, ...]:
 
 
 def _write_preprocessing(steps: Preprocessing) -> dict[str, Any]:
-    encoding = {"columns": steps.columns, "categories": dict(steps.categories)} if steps.categories else {}
+    text = {"columns": steps.columns, "categories": dict(steps.categories), "one_hot": steps.one_hot}
+    encoding = text if steps.categories else {}
     arrays = {"fill": steps.fills, "centre": steps.centres, "scale": steps.scales}
     return encoding | {key: array for key, array in arrays.items() if array is not None}
 
@@ -70,9 +84,10 @@ def _read_preprocessing(field: Field | None, features: tuple[str, ...]) -> Prepr
         return steps
     if categories := field.optional("categories"):
         known = {column: categories[column].names() for column in categories.mapping()}
-        steps = Preprocessing(field["columns"].names(), known)
-        sound = known.keys() <= set(steps.columns) and all(len(v) <= MAX_CATEGORIES for v in known.values())
-        if not sound or steps.feature_names != features:
+        one_hot = given.choice([True, False]) if (given := field.optional("one_hot")) else True
+        steps = Preprocessing(field["columns"].names(), known, one_hot=one_hot)
+        too_wide = one_hot and any(len(values) > MAX_CATEGORIES for values in known.values())
+        if too_wide or not known.keys() <= set(steps.columns) or steps.feature_names != features:
             field.refuse("have the columns and categories that give the features")
     if fills := field.optional("fill"):
         steps = replace(steps, fills=fills.floats(shape))

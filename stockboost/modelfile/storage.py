@@ -1,6 +1,5 @@
 """The model file as a whole: its limits, its version and its checksum."""
 
-import hashlib
 import json
 import os
 import zlib
@@ -9,13 +8,14 @@ from typing import Any
 
 from stockboost.errors import StockboostError
 from stockboost.files import write_atomically
-from stockboost.learners.pipeline import Model
+from stockboost.jsonio.fields import CorruptModelError, Field
+from stockboost.jsonio.layout import lay_out
+from stockboost.learners.model import Model
 from stockboost.modelfile.document import read_model, write_model
-from stockboost.modelfile.fields import Damage, Field
-from stockboost.modelfile.layout import lay_out
+from stockboost.modelfile.migrations import migrate
 
 FORMAT = "stockboost-model"
-VERSION = 1
+VERSION = 2
 
 MAX_BYTES = 2**32
 #: Parsed JSON takes up to thirty times its size in memory, so its items are counted first.
@@ -44,10 +44,10 @@ def load_model(path: str | Path) -> Model:
     try:
         content = _read(Path(path))
         document = _parse(content, path)
-        model = read_model(Field(document))
-    except Damage as damage:
+        model = read_model(Field(migrate(document, document["version"])))
+    except CorruptModelError as error:
         raise StockboostError(
-            f"{path} is damaged: {damage}. Restore it from a copy, or train the model again."
+            f"{path} is damaged: {error}. Restore it from a copy, or train the model again."
         ) from None
     if "checksum" in document and not _checksum_holds(content, document):
         raise StockboostError(
@@ -55,15 +55,6 @@ def load_model(path: str | Path) -> Model:
             'a copy or, to keep a deliberate edit, delete its "checksum" entry.'
         )
     return model
-
-
-def fingerprint(path: Path) -> dict[str, str | None]:
-    """What a model records of a file that trained it. A pipe, which can be read only once, has no hash."""
-    digest = None
-    if path.is_file():
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return {"name": os.fsencode(path.name).decode(errors="replace"), "sha256": digest}
 
 
 def _read(path: Path) -> bytes:
@@ -85,11 +76,13 @@ def _parse(content: bytes, path: str | Path) -> dict[str, Any]:
     try:
         document = json.loads(content)
     except json.JSONDecodeError as error:
-        raise Damage(f"its JSON breaks off or goes wrong at line {error.lineno}") from None
+        raise CorruptModelError(f"its JSON breaks off or goes wrong at line {error.lineno}") from None
     except RecursionError:
-        raise Damage(f"it is nested more than {MAX_DEPTH} deep") from None
+        raise CorruptModelError(f"it is nested more than {MAX_DEPTH} deep") from None
     except ValueError:
-        raise Damage("it holds bytes that are not text, or a number of thousands of digits") from None
+        raise CorruptModelError(
+            "it holds bytes that are not text, or a number of thousands of digits"
+        ) from None
     if document.get("format") != FORMAT:
         raise _not_a_model(path)
     version = Field(document)["version"].whole(1)

@@ -67,10 +67,6 @@ class Report:
     sources: Sequence[str] = ()
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _cell(value: Any, spec: str | None) -> str:
     if value is None or value != value:
         return "-"

@@ -35,8 +35,12 @@ def as_csv(report: Report) -> str:
     return to_csv(pd.DataFrame(list(report.main_table.rows), columns=list(report.main_table.columns)))
 
 
+def as_data(report: Report) -> dict[str, Any]:
+    return _plain(report.data)
+
+
 def as_json(report: Report) -> str:
-    return json.dumps(_plain(report.data), indent=2, allow_nan=False) + "\n"
+    return json.dumps(as_data(report), indent=2, allow_nan=False) + "\n"
 
 
 FORMATS: dict[str, Callable[[Report], str]] = {"table": as_text, "csv": as_csv, "json": as_json}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from stockboost.learners.base import check_number
+from stockboost.checks import check_number
 from stockboost.trading.distances import Distance
 
 #: About 2 pips of EURUSD, or a cent on a share of 50.

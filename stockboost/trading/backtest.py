@@ -10,7 +10,7 @@ import pandas as pd
 from stockboost.arrays import Ints
 from stockboost.engine.fills import REASONS
 from stockboost.errors import StockboostError
-from stockboost.learners.cells import TableError
+from stockboost.tables.frames import TableError
 from stockboost.trading.account import Account, Exits
 from stockboost.trading.bars import date_texts
 from stockboost.trading.distances import Distance

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Ints
-from stockboost.learners.base import check_number
-from stockboost.learners.cells import TableError
+from stockboost.checks import check_number
+from stockboost.tables.frames import TableError
 from stockboost.trading.instrument import Instrument
 from stockboost.trading.splits import split_scales
 from stockboost.trading.timeframes import resampled

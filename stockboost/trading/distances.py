@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import Literal
 
 from stockboost.arrays import Floats
-from stockboost.data.messages import quoted
 from stockboost.errors import StockboostError
+from stockboost.messages import quoted
 from stockboost.trading.instrument import Instrument
 
 Unit = Literal["", "%", "pips"]

@@ -9,14 +9,17 @@ import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Floats, Ints
+from stockboost.checks import check_number
 from stockboost.errors import StockboostError, notices
 from stockboost.evaluation.folds import Fold, walk_forward
-from stockboost.learners.base import check_number
-from stockboost.learners.cells import TableError
-from stockboost.learners.dataset import Dataset
-from stockboost.learners.pipeline import PCA_PREDICTS_NOTHING, Model, Recipe, fit_dataset
+from stockboost.inputs.features import FeatureSettings
+from stockboost.learners.model import Model
+from stockboost.learners.pipeline import fit_dataset
+from stockboost.learners.recipe import PREDICTS_NOTHING, Recipe
 from stockboost.progress import progress
-from stockboost.trading.features import FeatureSettings, feature_table, warm_up
+from stockboost.tables.dataset import Dataset
+from stockboost.tables.frames import TableError
+from stockboost.trading.features import feature_table, warm_up
 from stockboost.trading.labels import SIGNALS, Labelling
 
 #: By default a model is refitted whenever its history has grown by this factor. All fits together then cost
@@ -38,8 +41,8 @@ class Strategy:
     folds: int | None = None
 
     def __post_init__(self) -> None:
-        if self.recipe.kind == "pca":
-            raise StockboostError(PCA_PREDICTS_NOTHING)
+        if self.recipe.kind is None:
+            raise StockboostError(PREDICTS_NOTHING)
         check_number("--confidence", self.confidence, 0, 1)
         for option, value, least in (
             ("--min-train", self.min_train, 10),
@@ -87,7 +90,7 @@ def fit_latest(bars: pd.DataFrame, strategy: Strategy, *, seed: int = 0, jobs: i
 
 def signals_of(model: Model, features: pd.DataFrame, confidence: float) -> tuple[Ints, Ints, Floats]:
     """Each row's signal, its predicted class and the probabilities of all classes."""
-    predicted, probabilities = model.answers(model.inputs(features))
+    predicted, probabilities = model.answer(features)
     assert probabilities is not None  # the labels are classes
     sides = np.array([SIGNALS[str(label)] for label in model.classes])
     sure = probabilities[np.arange(len(predicted)), predicted] >= confidence

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Floats
-from stockboost.learners.cells import TableError
+from stockboost.tables.frames import TableError
 
 
 class TooFewBars(TableError):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Floats
-from stockboost.learners.base import check_number
+from stockboost.checks import check_number
 from stockboost.trading.distances import NOISE, Distance
 
 #: The signal that each label stands for.

@@ -1,7 +1,6 @@
 """A strategy's model with all that it takes to turn fresh bars into the latest signal."""
 
-from dataclasses import asdict, replace
-from datetime import date
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,16 +9,15 @@ from stockboost.data.options import DEFAULTS, ReadOptions
 from stockboost.data.prices import read_bars, read_prices
 from stockboost.errors import StockboostError, notices
 from stockboost.evaluation.record import with_record
-from stockboost.learners.cells import TableError, naming_file
-from stockboost.learners.pipeline import Model
+from stockboost.inputs import Indicators
+from stockboost.learners.model import Model
 from stockboost.modelfile import save_model
-from stockboost.modelfile.fields import Damage, Field
+from stockboost.tables.frames import TableError, naming_file
 from stockboost.trading.bars import BarSettings, date_texts, prepare_bars
-from stockboost.trading.features import FeatureSettings, feature_table
+from stockboost.trading.features import feature_table
 from stockboost.trading.forecasts import Strategy, fit_latest, signals_of
 from stockboost.trading.instrument import Instrument
 from stockboost.trading.labels import SIGNALS
-from stockboost.trading.splits import parse_splits
 from stockboost.trading.timeframes import bar_seconds, timeframe_name
 
 
@@ -36,24 +34,20 @@ def save_strategy(
 ) -> None:
     """Fit the strategy on all of `bars`, which `settings` made from the file `source`, and save it."""
     model = with_record(fit_latest(bars, strategy, seed=seed, jobs=jobs), [source], None)
-    derived = {
-        "indicators": asdict(strategy.features) | {"indicators": list(strategy.features.indicators)},
-        "ticker": instrument.name,
-        "bar_seconds": settings.timeframe or bar_seconds(bars),
-        "splits": {str(day): ratio for day, ratio in settings.splits.items()},
-        "confidence": strategy.confidence,
-    }
-    save_model(replace(model, derived=derived), path)
+    seconds = settings.timeframe or bar_seconds(bars)
+    inputs = Indicators(
+        instrument.name, seconds, strategy.features, dict(settings.splits), strategy.confidence
+    )
+    save_model(replace(model, inputs=inputs), path)
 
 
-def latest_signal(
-    model: Model, model_path: Path, bars_path: Path, reading: ReadOptions = DEFAULTS
-) -> pd.DataFrame:
-    """One row: the last bar's date, the signal at its close, the predicted label and the probabilities."""
-    try:
-        features, ticker, seconds, splits, confidence = _derivation(model)
-    except (Damage, StockboostError) as damage:
-        raise StockboostError(f"{model_path} is damaged: {str(damage).rstrip('.')}. Save it again.") from None
+def latest_signal(model: Model, bars_path: Path, reading: ReadOptions = DEFAULTS) -> pd.DataFrame:
+    """One row: the date of the latest bar, the signal at its close, and the probabilities behind it."""
+    inputs = model.inputs
+    if not isinstance(inputs, Indicators) or not model.classes or not SIGNALS.keys() >= set(model.classes):
+        raise StockboostError("This model's classes are not trading signals. Save it again with backtest.")
+    features, ticker, seconds = inputs.features, inputs.ticker, inputs.bar_seconds
+    splits, confidence = inputs.splits, inputs.confidence
 
     traded = read_prices([bars_path], reading)
     if traded["ticker"].nunique() > 1:
@@ -73,20 +67,6 @@ def latest_signal(
         f"probability_{label}": share for label, share in zip(model.classes, probabilities, strict=True)
     }
     return pd.DataFrame([answer | shares])
-
-
-def _derivation(model: Model) -> tuple[FeatureSettings, str, int, dict[date, float], float]:
-    derived = Field(model.derived, "derived")
-    if not model.classes or not SIGNALS.keys() >= set(model.classes):
-        raise Damage("its classes are not trading signals")
-    saved = {key: derived["indicators"][key].value for key in vars(FeatureSettings())}
-    saved["indicators"] = derived["indicators"]["indicators"].names()
-    features = FeatureSettings(**saved)
-    splits = parse_splits(
-        [f"{day}={derived['splits'][day].number():.12f}" for day in derived["splits"].mapping()]
-    )
-    seconds = int(derived["bar_seconds"].number(1, 1e10))
-    return features, derived["ticker"].text(), seconds, splits, derived["confidence"].number(0, 1)
 
 
 def _timeframe(traded: pd.DataFrame, seconds: int) -> int | None:

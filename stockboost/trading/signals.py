@@ -8,11 +8,11 @@ import pandas as pd
 
 from stockboost.arrays import Ints
 from stockboost.data.dates import parse_clocks, parse_dates
-from stockboost.data.messages import quoted, some
 from stockboost.data.names import role_of
 from stockboost.data.options import DEFAULTS, ReadOptions
 from stockboost.data.table import read_table
 from stockboost.errors import StockboostError, notices
+from stockboost.messages import quoted, some
 from stockboost.trading.labels import SIGNALS
 
 _WORDS = SIGNALS | {"long": 1, "short": -1}

@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Floats
-from stockboost.data.messages import quoted, some
 from stockboost.errors import StockboostError, notices
-from stockboost.learners.cells import TableError
+from stockboost.messages import quoted, some
+from stockboost.tables.frames import TableError
 
 _WHOLE = np.array([2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100])
 #: New shares for each old one.

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from stockboost.data.messages import quoted
 from stockboost.errors import StockboostError, notices
-from stockboost.learners.cells import TableError
+from stockboost.messages import quoted
+from stockboost.tables.frames import TableError
 
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _TIMEFRAME = re.compile(r"(?P<count>\d{1,4}) ?(?P<unit>[mhd])(?:in)?|(?P<mt_unit>[mhd])(?P<mt_count>\d{1,4})")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from tests.tables import orchard, random_walk
+from tests.generated import orchard, random_walk
 
 
 def evaluated(cli, frame, *arguments):
@@ -84,8 +84,7 @@ def test_many_classes_still_fit_the_line(cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--target ripe", "Give either --learner"),
-        ("--learner tree --model m.json", "Give either --learner"),
+        ("--learner tree --model m.json", "Give either --model"),
         ("--model m.json --folds 3", "scored as it is"),
         ("--model m.json --target variety", "but the model answers no, yes"),
         ("--target ripe --learner pca", "--reduce pca"),
@@ -94,7 +93,7 @@ def test_many_classes_still_fit_the_line(cli):
         ("--model m.json --html m.json", "is an input"),
     ],
 )
-def test_a_mistake_gets_its_mend(cli, arguments, message):
+def test_a_mistake_gets_its_fix(cli, arguments, message):
     Path("m.json").write_bytes((Path(__file__).parents[1] / "modelfile/version_1/logistic.json").read_bytes())
     orchard().to_csv("table.csv", index=False)
     assert message in cli("evaluate", "table.csv", *arguments.split(), fails=True).stderr

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from tests.tables import orchard
+from tests.generated import orchard
 
 FIT = ["fit", "fruit.csv", "--target", "ripe"]
 

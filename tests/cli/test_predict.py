@@ -6,7 +6,7 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
-from tests.tables import orchard
+from tests.generated import orchard
 
 
 def trained(cli, table, learner="tree"):

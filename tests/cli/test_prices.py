@@ -37,7 +37,7 @@ def test_a_ticker_like_a_formula_stays_text(cli):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"), [(["-o", "ko.csv"], "is an input"), (["--separator", "and"], "give comma")]
+    ("arguments", "message"), [(["-o", "ko.csv"], "is an input"), (["--separator", "and"], "takes comma")]
 )
 def test_refusals(cli, arguments, message):
     Path("ko.csv").write_text(CLEAN)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.tables import KINDS
+from tests.generated import KINDS
 
 FOLDER = Path(__file__).parents[1] / "modelfile" / "version_1"
 
@@ -16,7 +16,7 @@ def test_every_kind_is_shown_in_every_format(cli, name):
     assert "sugar" in text
     assert max(map(len, text.splitlines())) <= 100
     assert len(csv.splitlines()) > 1
-    assert json.loads(data)["learner"] == KINDS[name][1].kind
+    assert json.loads(data)["learner"] == (KINDS[name][1].kind or "pca")
 
 
 def test_one_tree_of_a_forest_to_a_depth(cli):

@@ -22,9 +22,7 @@ def test_the_answer_agrees_with_a_vote_worked_from_the_model_file(cli):
     }
     votes = []
     for stump in model["learner"]["members"]:
-        value = sum(
-            weight * returns[t] for t, weight in model["derived"]["baskets"][stump["feature"]].items()
-        )
+        value = sum(weight * returns[t] for t, weight in model["inputs"]["baskets"][stump["feature"]].items())
         votes.append(
             stump["weight"] * (1 if stump["then" if value > stump["above"] else "else"] == "up" else -1)
         )

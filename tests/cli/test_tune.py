@@ -1,7 +1,7 @@
 import json
 
 from stockboost.modelfile import load_model
-from tests.tables import orchard
+from tests.generated import orchard
 
 TUNE = ["tune", "fruit.csv", "--target", "variety", "--learner", "forest", "--set", "min_samples_leaf=2"]
 GRID = ["--grid", "n_estimators=1,15", "--grid", "max_depth=1,none"]
@@ -10,7 +10,7 @@ GRID = ["--grid", "n_estimators=1,15", "--grid", "max_depth=1,none"]
 def test_the_winner_is_fitted_on_every_row_and_remembers_its_held_out_score(cli):
     orchard(300).to_csv("fruit.csv", index=False)
     report = json.loads(cli(*TUNE, *GRID, "--model", "m.json", "--format", "json").stdout)
-    training = load_model("m.json").training
+    training = vars(load_model("m.json").training)
     assert report["best"] == {"n_estimators": "15", "max_depth": "none"}
     assert (report["held_out"]["rows"], training["rows"]) == (75, 300)
     assert (training["settings"]["n_estimators"], training["settings"]["min_samples_leaf"]) == (15, 2)

@@ -32,15 +32,15 @@ def test_every_different_model_that_is_replaced_is_kept(tmp_path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda model: model.pop("derived"), "not made by `learn`"),
-        (lambda model: model["derived"]["baskets"].pop("basket"), "derived.baskets.basket is missing"),
+        (lambda model: model.pop("inputs"), "not made by `learn`"),
+        (lambda model: model["inputs"]["baskets"].pop("basket"), "inputs.baskets.basket is missing"),
         (
-            lambda model: model["derived"]["baskets"]["basket"].update(AA="x"),
-            "basket.AA must be a finite number",
+            lambda model: model["inputs"]["baskets"]["basket"].update(AA="x"),
+            "inputs.baskets.* is wrong: Expected float",
         ),
         (lambda model: model["classes"].reverse(), "answer down or up"),
-        (lambda model: model["training"].update(to="soon"), "training.to must be a date"),
-        (lambda model: model["training"].update(reading={"decimal": 3}), "training.reading.decimal"),
+        (lambda model: model["training"].update(last="soon"), "training.last must be a date"),
+        (lambda model: model["inputs"].update(reading={"decimal": 3}), "inputs.reading.decimal"),
     ],
 )
 def test_a_damaged_model_is_refused_by_name(tmp_path, edit, message):

@@ -5,9 +5,9 @@ from stockboost.errors import StockboostError
 from stockboost.evaluation import validation
 from stockboost.evaluation.search import search
 from stockboost.evaluation.splitting import SplitPlan, split_rows
-from stockboost.learners.dataset import Roles
-from stockboost.learners.pipeline import Recipe
-from tests.tables import FEATURES, orchard, random_walk
+from stockboost.learners.recipe import Recipe
+from stockboost.tables.dataset import Roles
+from tests.generated import FEATURES, orchard, random_walk
 
 GRID = {"n_estimators": ["12", "1", "5"], "max_depth": ["1", "2"]}
 

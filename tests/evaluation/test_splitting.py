@@ -4,7 +4,7 @@ import pytest
 
 from stockboost.errors import StockboostError
 from stockboost.evaluation.splitting import SplitPlan, independent_rows, split_rows
-from stockboost.learners.dataset import Roles, make_dataset
+from stockboost.tables.dataset import Roles, make_dataset
 
 
 def panel(days=12, target="y"):
@@ -31,7 +31,7 @@ def undated(*counts):
 
 def test_a_dated_table_walks_forward_by_whole_dates():
     assert days_of(panel(), folds=3) == [(1, 3, 4, 6), (1, 6, 7, 9), (1, 9, 10, 12)]
-    assert days_of(panel(), method="holdout") == [(1, 9, 10, 12)]
+    assert days_of(panel(), split="holdout") == [(1, 9, 10, 12)]
 
 
 @pytest.mark.parametrize("gap", [None, 0, 1])

@@ -1,18 +1,19 @@
 import pandas as pd
 import pytest
 
-from stockboost.evaluation.record import recorded_claim
+from stockboost.evaluation.record import as_score
 from stockboost.evaluation.training import train
-from stockboost.learners.dataset import Roles
-from stockboost.learners.pipeline import Recipe
-from tests.tables import FEATURES, orchard
+from stockboost.learners.recipe import Recipe
+from stockboost.tables.dataset import Roles
+from tests.generated import FEATURES, orchard
 
 FOREST = Recipe.parse("forest", {"n_estimators": "20"})
 LARGE = orchard(9000)
 
 
 def claim(frame, recipe):
-    return recorded_claim(train(recipe.dataset(frame, "ripe", Roles(use=FEATURES)), recipe))
+    score = train(recipe.dataset(frame, "ripe", Roles(use=FEATURES)), recipe).training.score
+    return as_score(score), score.on, score.unseen
 
 
 def test_a_small_table_is_cross_validated():

@@ -10,8 +10,8 @@ from sklearn.preprocessing import StandardScaler
 
 from stockboost.evaluation.splitting import SplitPlan, split_rows
 from stockboost.evaluation.validation import cross_validate
-from stockboost.learners.pipeline import Recipe
-from tests.tables import orchard, random_walk
+from stockboost.learners.recipe import Recipe
+from tests.generated import orchard, random_walk
 
 
 def validated(frame, target, recipe, **plan):
@@ -33,7 +33,7 @@ def test_a_random_walk_scores_about_chance_where_shuffling_would_flatter():
     forest = Recipe.parse("forest", {"n_estimators": "20"})
     honest, shuffled = (
         [
-            validated(random_walk(seed=seed), "direction_next_24", forest, method=method)[0].score
+            validated(random_walk(seed=seed), "direction_next_24", forest, split=method)[0].score
             for seed in range(4)
         ]
         for method in (None, "folds")

@@ -7,7 +7,7 @@ import pytest
 
 from stockboost.errors import StockboostError
 from stockboost.evaluation import workers
-from tests.tables import orchard
+from tests.generated import orchard
 
 distributed = pytest.importorskip("distributed")
 

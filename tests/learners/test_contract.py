@@ -7,9 +7,9 @@ import pytest
 from stockboost.errors import StockboostError
 from stockboost.evaluation.applying import prediction_table
 from stockboost.learners.pipeline import fit_model
-from stockboost.learners.registry import LEARNERS
+from stockboost.learners.registry import BUILT_IN
 from stockboost.modelfile import load_model, model_to_json, save_model
-from tests.tables import KINDS, fit_kind, orchard
+from tests.generated import KINDS, fit_kind, orchard
 
 CLASSIFIERS = [name for name, (target, _) in KINDS.items() if target in ("ripe", "variety")]
 PREDICTORS = [name for name, (target, _) in KINDS.items() if target]
@@ -17,7 +17,7 @@ NEW_ROWS = orchard(200, seed=1)
 
 
 def test_the_contract_covers_every_learner():
-    assert {recipe.kind for _, recipe in KINDS.values()} == set(LEARNERS)
+    assert {recipe.kind for _, recipe in KINDS.values()} == {*BUILT_IN, None}
 
 
 @pytest.mark.parametrize("name", KINDS)

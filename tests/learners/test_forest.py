@@ -17,8 +17,9 @@ def table(n_classes, rows=600):
 def test_soft_voting_averages_the_trees_at_every_size(n_classes):
     examples = table(n_classes)
     forest = fit_forest(examples, ForestSettings(n_estimators=7, max_depth=4))
-    ballots = np.array([tree.probabilities(examples.features) for tree in forest.trees])
-    assert forest.probabilities(examples.features) == pytest.approx(ballots.mean(axis=0))
+    ballots = np.array([tree.value[tree.leaves(examples.features)] for tree in forest.trees])
+    predicted, probabilities = forest.answer(examples.features)
+    assert (probabilities if forest.n_classes else predicted[:, None]) == pytest.approx(ballots.mean(axis=0))
     for size, (predicted, _) in zip([2, 5], forest.staged(examples.features, [2, 5]), strict=True):
         mean = ballots[:size].mean(axis=0)
         assert predicted == pytest.approx(mean.argmax(axis=1) if n_classes else mean[:, 0])

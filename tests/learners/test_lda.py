@@ -15,13 +15,13 @@ def test_probabilities_and_projection_are_scikit_learns():
     ours = fit_lda(WINE)
     peer = LinearDiscriminantAnalysis(solver="eigen").fit(FEATURES, TARGET)
     assert ours.probabilities(FEATURES) == pytest.approx(peer.predict_proba(FEATURES), abs=1e-9)
-    assert abs(ours.components) == pytest.approx(abs(peer.scalings_[:, :2].T))
-    assert ours.explained == pytest.approx(peer.explained_variance_ratio_)
+    assert abs(ours.axes.components) == pytest.approx(abs(peer.scalings_[:, :2].T))
+    assert ours.axes.explained == pytest.approx(peer.explained_variance_ratio_)
 
 
 @pytest.mark.parametrize(("rule", "kept"), [(None, 2), (1, 1), (0.6, 1), (0.9, 2), ("kaiser", 1)])
 def test_the_number_of_components(rule, kept):
-    assert fit_lda(WINE, LdaSettings(rule)).transform(FEATURES).shape == (178, kept)
+    assert fit_lda(WINE, LdaSettings(rule)).axes.transform(FEATURES).shape == (178, kept)
 
 
 def test_more_components_than_classes_allow_are_refused():
@@ -32,7 +32,7 @@ def test_more_components_than_classes_allow_are_refused():
 def test_no_spread_within_the_classes():
     model = fit_lda(Examples(np.array([[2.0], [2], [5], [5]]), np.array([0, 0, 1, 1]), 2))
     assert model.predict(np.array([[2], [3.4], [3.6], [5]])).tolist() == [0, 0, 1, 1]
-    assert np.isfinite(model.components).all()
+    assert np.isfinite(model.axes.components).all()
 
 
 @pytest.mark.parametrize(

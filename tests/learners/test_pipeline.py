@@ -4,8 +4,10 @@ import pytest
 
 from stockboost.errors import StockboostError
 from stockboost.learners.logistic import Logistic
-from stockboost.learners.pipeline import Model, Recipe, fit_model
-from tests.tables import orchard
+from stockboost.learners.model import Model
+from stockboost.learners.pipeline import fit_model
+from stockboost.learners.recipe import Recipe
+from tests.generated import orchard
 
 
 def test_each_setting_goes_to_the_stage_that_has_it():
@@ -32,7 +34,7 @@ def test_a_classifier_refuses_a_quantity():
 
 
 def test_pca_without_a_target_leaves_text_out():
-    assert fit_model(orchard(), None, Recipe("pca")).feature_names == ("weight", "sugar", "price")
+    assert fit_model(orchard(), None, Recipe.parse("pca", {})).feature_names == ("weight", "sugar", "price")
 
 
 def test_a_missing_value_never_passes_through_a_model_with_no_rule_for_it():

@@ -4,7 +4,11 @@ import pytest
 
 from stockboost.errors import StockboostError
 from stockboost.learners.forest import ForestSettings
-from stockboost.learners.registry import parse_settings
+from stockboost.learners.recipe import Recipe
+
+
+def parse_settings(kind, typed):
+    return Recipe.parse(kind, typed).settings
 
 
 def test_settings_as_people_type_them():

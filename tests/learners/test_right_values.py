@@ -8,8 +8,9 @@ from stockboost.data.table import read_table
 from stockboost.evaluation import metrics
 from stockboost.evaluation.scores import METRICS
 from stockboost.evaluation.validation import predictions_for
-from stockboost.learners.dataset import Roles
-from stockboost.learners.pipeline import Recipe, fit_dataset, fit_model
+from stockboost.learners.pipeline import fit_dataset, fit_model
+from stockboost.learners.recipe import Recipe
+from stockboost.tables.dataset import Roles
 
 IRIS, AIRFOIL = ("iris.csv", "species", "accuracy"), ("airfoil_self_noise.dat", "Pressure", "r2")
 SIX_COLUMNS = ("Pclass", "Sex", "Age", "SibSp", "Parch", "Fare")

@@ -48,7 +48,7 @@ def test_a_tie_free_tree_is_scikit_learns(n_classes, criterion, limit):
     peer = (DecisionTreeClassifier if n_classes else DecisionTreeRegressor)(criterion=criterion, max_depth=4)
     peer.set_params(**limit).fit(features, target, weights)
     expected = peer.predict_proba(unseen) if n_classes else peer.predict(unseen)[:, None]
-    assert ours.probabilities(unseen) == pytest.approx(expected)
+    assert ours.value[ours.leaves(unseen)] == pytest.approx(expected)
     assert ours.importances(5) == pytest.approx(peer.feature_importances_)
 
 

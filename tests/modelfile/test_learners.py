@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from stockboost.errors import StockboostError
 from stockboost.evaluation.applying import prediction_table
 from stockboost.modelfile import load_model
-from stockboost.report.tables.model import saved_model_report
+from stockboost.report.tables.model import model_report
 from stockboost.report.tables.parts import Detail
 from stockboost.report.text import FORMATS
-from tests.tables import orchard
+from tests.generated import orchard
 
 FOLDER = Path(__file__).parent / "version_1"
 ROWS = orchard(30)
@@ -122,7 +122,7 @@ def test_any_edit_gives_a_working_model_or_a_clear_error(tmp_path_factory, name,
     mutate(document, data.draw)
     path.write_text(json.dumps(document))
     try:
-        report = saved_model_report(path, Detail())
+        report = model_report(load_model(path), Detail())
         assert all(render(report) for render in FORMATS.values())
         assert prediction_table(load_model(path), ROWS).notna().all(axis=None)
     except StockboostError as error:

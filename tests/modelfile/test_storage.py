@@ -11,12 +11,16 @@ import pandas as pd
 import pytest
 
 from stockboost.errors import StockboostError
+from stockboost.jsonio import layout
+from stockboost.jsonio.fields import Field
 from stockboost.learners.adaboost import AdaBoost
-from stockboost.learners.pipeline import Model, Recipe, fit_model
+from stockboost.learners.model import Model
+from stockboost.learners.pipeline import fit_model
+from stockboost.learners.recipe import Recipe
+from stockboost.learners.record import TrainingRecord
 from stockboost.learners.stump import Stump
-from stockboost.modelfile import layout, load_model, model_to_json, save_model, storage
-from stockboost.modelfile.fields import Field
-from tests.tables import KINDS, fit_kind
+from stockboost.modelfile import load_model, model_to_json, save_model, storage
+from tests.generated import KINDS, fit_kind
 
 STUMPS = Model.over_columns(
     AdaBoost((Stump(0, -0.003, above=1, below=0, missing=1),), (1.37,), (0.203,), 2),
@@ -57,7 +61,7 @@ def test_packed_arrays_hold_the_same_numbers_as_lists(name, path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(layout, "MOST_NUMBERS_LISTED", 0)
         save_model(fit_kind(name), path)
-    assert json.loads(model_to_json(load_model(path)))["learner"] == json.loads(listed)["learner"]
+    assert model_to_json(load_model(path)) == listed
 
 
 def test_a_tree_thousands_of_levels_deep_is_no_deeper_in_the_file(path):
@@ -67,14 +71,14 @@ def test_a_tree_thousands_of_levels_deep_is_no_deeper_in_the_file(path):
 
 
 def test_records_of_any_plain_shape_come_back(path):
-    derived = {
+    settings = {
         "baskets": {"a": {"Ω": 0.1}},
         "rows": [[1, None], ["x", True]],
         "none": [],
         "count": np.int64(3),
     }
-    save_model(replace(STUMPS, derived=derived), path)
-    assert load_model(path).derived == derived
+    save_model(replace(STUMPS, training=TrainingRecord(settings=settings)), path)
+    assert load_model(path).training.settings == settings
 
 
 @pytest.mark.parametrize(
@@ -113,7 +117,7 @@ def test_a_file_cut_short_anywhere_is_refused_by_name(path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"format": "stockboost-model", "version": 2, "learner": "anything"}', "version 2.*Upgrade"),
+        ('{"format": "stockboost-model", "version": 3, "learner": "anything"}', "version 3.*Upgrade"),
         ('{"name": "some other program"}', "not a stockboost model"),
         ("date,close\n", "not a stockboost model"),
         ("[1, 2]", "not a stockboost model"),
@@ -166,7 +170,7 @@ def test_a_model_too_large_to_load_is_not_saved(path, monkeypatch):
 RESAVE = """
 import dataclasses, os, resource, signal, sys
 from stockboost.modelfile import load_model, save_model
-model = dataclasses.replace(load_model(sys.argv[1]), derived={"padding": "x" * 10_000})
+model = dataclasses.replace(load_model(sys.argv[1]), target="x" * 10_000)
 %s
 save_model(model, sys.argv[1])
 """

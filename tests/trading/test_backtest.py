@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stockboost.errors import StockboostError
-from stockboost.learners.pipeline import Recipe
+from stockboost.learners.recipe import Recipe
 from stockboost.trading.account import FREE, Account
 from stockboost.trading.backtest import Plan, run_backtest
 from stockboost.trading.bars import prepare_bars

@@ -3,7 +3,8 @@ import talib
 from numpy.testing import assert_allclose
 
 from stockboost.errors import StockboostError
-from stockboost.trading.features import FeatureSettings, feature_table, warm_up
+from stockboost.inputs.features import FeatureSettings
+from stockboost.trading.features import feature_table, warm_up
 from tests.trading.markets import PRICES, ready, wandering
 
 TRADED = wandering(200)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from stockboost.errors import StockboostError
-from stockboost.learners.pipeline import Recipe
+from stockboost.inputs.features import FeatureSettings
+from stockboost.learners.recipe import Recipe
 from stockboost.trading.distances import Distance
 from stockboost.trading.evidence import accuracy_of
-from stockboost.trading.features import FeatureSettings
 from stockboost.trading.forecasts import Strategy, walk_forward_signals
 from stockboost.trading.labels import Labelling
 from tests.trading.markets import ready, wandering
@@ -68,4 +68,4 @@ def test_what_cannot_be_learnt_is_refused():
     with pytest.raises(StockboostError, match="the same label"):
         walk_forward_signals(BARS, Strategy(LDA, labelling=Labelling(1, Distance(50, "%"))))
     with pytest.raises(StockboostError, match="pca predicts nothing"):
-        Strategy(Recipe("pca"))
+        Strategy(Recipe.parse("pca", {}))

@@ -1,4 +1,4 @@
-from stockboost.learners.columns import label_horizon
+from stockboost.tables.roles import label_horizon
 from stockboost.trading.distances import Distance
 from stockboost.trading.labels import Labelling
 from tests.trading.markets import ready, spelt

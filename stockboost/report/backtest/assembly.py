@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from stockboost.evaluation.folds import Fold
+from stockboost.messages import counted
 from stockboost.report.backtest import charts
 from stockboost.report.backtest.verdict import span, terms, verdict
-from stockboost.report.document import Report, Section, Table, counted
+from stockboost.report.document import Report, Section, Table
 from stockboost.trading.backtest import Backtest, Tuning
 from stockboost.trading.bars import date_texts
 from stockboost.trading.distances import Distance

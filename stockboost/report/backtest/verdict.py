@@ -1,6 +1,6 @@
 """A backtest in words: what came of it, and on what terms."""
 
-from stockboost.report.document import counted
+from stockboost.messages import counted
 from stockboost.trading.account import DEFAULT_SPREAD
 from stockboost.trading.backtest import Backtest
 from stockboost.trading.bars import date_texts

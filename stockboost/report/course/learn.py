@@ -9,10 +9,11 @@ from stockboost.course.ensemble import Options
 from stockboost.course.source import Source
 from stockboost.evaluation.intervals import wilson_interval
 from stockboost.evaluation.metrics import confusion_matrix, majority
+from stockboost.messages import counted
 from stockboost.report.charts import confusion_chart
 from stockboost.report.course.charts import Curve, curves_chart, influence_chart, years_chart
 from stockboost.report.course.stumps import basket_tables, stumps_table
-from stockboost.report.document import Chart, Report, Section, Table, counted
+from stockboost.report.document import Chart, Report, Section, Table
 
 FAMILY_NAMES = {"stocks": "single stocks", "tilted": "tilted baskets", "patched": "basket and patches"}
 NOT_A_FORECAST = (

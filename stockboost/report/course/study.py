@@ -13,11 +13,12 @@ from stockboost.course.source import Source
 from stockboost.course.study import HALVED, LITERAL, LONGEST, SMALL_SIZES, USUAL, Result, Study
 from stockboost.evaluation.intervals import Z_95, wilson_interval
 from stockboost.evaluation.metrics import confusion_matrix
+from stockboost.messages import counted
 from stockboost.report.charts import confusion_chart
 from stockboost.report.course.charts import Curve, curves_chart, influence_chart, years_chart
 from stockboost.report.course.learn import FAMILY_NAMES, NOT_A_FORECAST, option_name
 from stockboost.report.course.stumps import basket_tables, holdings, sentence, stumps_table
-from stockboost.report.document import Chart, Report, Section, Table, counted
+from stockboost.report.document import Chart, Report, Section, Table
 
 _KINDS = {"single stocks": False, "baskets": True}
 

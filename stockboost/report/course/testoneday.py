@@ -3,8 +3,9 @@
 from stockboost.course.days import DIRECTIONS
 from stockboost.course.ensemble import Ensemble
 from stockboost.course.source import OneDay
+from stockboost.messages import counted
 from stockboost.report.course.stumps import sentence
-from stockboost.report.document import Report, Table, counted
+from stockboost.report.document import Report, Table
 
 
 def day_report(ensemble: Ensemble, day: OneDay, *, explain: bool) -> Report:

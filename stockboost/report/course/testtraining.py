@@ -9,10 +9,11 @@ from stockboost.course.source import Source
 from stockboost.course.training import Training
 from stockboost.evaluation.intervals import wilson_interval
 from stockboost.evaluation.metrics import confusion_matrix, majority
+from stockboost.messages import counted
 from stockboost.report.charts import confusion_chart
 from stockboost.report.course.charts import Curve, curves_chart, influence_chart, years_chart
 from stockboost.report.course.stumps import basket_tables, stumps_table
-from stockboost.report.document import Report, Section, Table, counted
+from stockboost.report.document import Report, Section, Table
 
 _SIZES = (1, 3, 5, 10)
 _MISSES_PRINTED = 30

@@ -9,10 +9,11 @@ import numpy as np
 from stockboost.arrays import Ints
 from stockboost.evaluation import metrics
 from stockboost.evaluation.scores import Predictions
-from stockboost.learners.dataset import Dataset
-from stockboost.learners.pipeline import Model, Projection, component_names, project
+from stockboost.learners.model import Model
+from stockboost.learners.projection import Projection
 from stockboost.report.charts import BLUE, GREY, ORANGE, PALETTE, bar_chart, short
 from stockboost.report.document import Chart
+from stockboost.tables.dataset import Dataset
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,7 +75,7 @@ def scree_chart(projection: Projection) -> Chart:
 def data_charts(model: Model, dataset: Dataset) -> list[Chart]:
     """Nothing is computed from the rows until a chart is drawn, but for the class counts."""
     charts = []
-    if model.reducer or isinstance(model.learner, Projection):
+    if model.projection or model.output_projection:
         charts.append(_projection_chart(model, dataset))
     if dataset.classes:
         counts = np.bincount(dataset.target)
@@ -87,9 +88,9 @@ def data_charts(model: Model, dataset: Dataset) -> list[Chart]:
 def _projection_chart(model: Model, dataset: Dataset) -> Chart:
     def draw(figure: Figure) -> None:
         axes, sample = figure.subplots(), dataset.take(_evenly(len(dataset), _MOST_POINTS))
-        points, names = model.inputs(sample.frame), model.input_names
-        if isinstance(model.learner, Projection):
-            points, names = project(model.learner, points), component_names(model.learner)
+        columns = model.components(sample.frame)
+        names = tuple(columns or model.names.features)
+        points = np.column_stack(list(columns.values())) if columns else model.transform(sample.frame)
         if len(names) == 1:
             _histogram(axes, points[:, 0], _groups(sample))
         else:
@@ -121,9 +122,8 @@ def _histograms(model: Model, dataset: Dataset) -> Chart:
 
 def _most_telling(model: Model) -> Ints:
     width = len(model.feature_names)
-    if model.reducer or isinstance(model.learner, Projection):
-        return np.arange(width)
-    return np.argsort(-model.learner.importances(width), kind="stable")
+    shares = None if model.projection else model.predictor.importances(width)
+    return np.arange(width) if shares is None else np.argsort(-shares, kind="stable")
 
 
 def _histogram(axes: Axes, values: np.ndarray, groups: list[tuple[str, np.ndarray]]) -> None:

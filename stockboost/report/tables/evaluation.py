@@ -1,7 +1,6 @@
 """The report on a score: the verdict, then the confusion matrix and every other measure."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,20 +8,19 @@ import numpy as np
 from stockboost.evaluation import metrics
 from stockboost.evaluation.scores import Predictions, metrics_for
 from stockboost.evaluation.validation import Evaluation
-from stockboost.learners.dataset import Dataset
-from stockboost.learners.pipeline import Projection
 from stockboost.report.charts import confusion_chart, short
 from stockboost.report.document import Chart, Report, Section, Table
 from stockboost.report.tables.charts import data_charts, fit_chart, roc_chart, scree_chart
 from stockboost.report.tables.model import records
 from stockboost.report.tables.parts import importances
 from stockboost.report.tables.verdict import model_sentence, score_format, score_sentences
+from stockboost.tables.dataset import Dataset
 
 _CLASS_SCORES = ["precision", "recall", "specificity", "f1"]
 _MOST_CLASSES_CHARTED = 60
 
 
-def evaluation_report(evaluation: Evaluation, dataset: Dataset, source: Path) -> Report:
+def evaluation_report(evaluation: Evaluation, dataset: Dataset, source: str) -> Report:
     predictions, model = evaluation.predictions, evaluation.model
     measures, data = _measures(evaluation), score_data(evaluation)
     data |= {name: value for name, (_, value, _) in measures.items()}
@@ -49,12 +47,12 @@ def evaluation_report(evaluation: Evaluation, dataset: Dataset, source: Path) ->
         sections.append(folds := _folds(evaluation))
         data["folds"] = records(folds)
     return Report(
-        f"Evaluation on {source.name}",
+        f"Evaluation on {source}",
         [*score_sentences(evaluation.score, evaluation.rows, evaluation.caveat), model_sentence(model)],
         [*sections, *_model_charts(evaluation), *data_charts(model, dataset)],
         data,
         scores,
-        [str(source)],
+        [source],
     )
 
 
@@ -82,7 +80,7 @@ def _measures(evaluation: Evaluation) -> dict[str, tuple[str, float, float | Non
         for name, metric in metrics_for(predictions.classes).items()
     }
     if not predictions.classes:
-        score, width = evaluation.score, len(evaluation.model.input_names)
+        score, width = evaluation.score, len(evaluation.model.names.features)
         adjusted = ("adjusted R²", metrics.adjusted_r_squared(score.value, score.rows, width), None)
         measures = {"r2": ("R²", score.value, score.baseline), "adjusted_r2": adjusted} | {
             name: measures[name] for name in ("mae", "rmse")
@@ -146,7 +144,5 @@ def _model_charts(evaluation: Evaluation) -> list[Chart]:
     model = evaluation.model
     note = "From the model of the last fold." if len(evaluation.folds) > 1 else ""
     charts = [section for _, section in importances(model) if isinstance(section, Chart)]
-    charts += [
-        scree_chart(stage) for stage in (model.reducer, model.learner) if isinstance(stage, Projection)
-    ]
+    charts += [scree_chart(stage) for stage in (model.projection, model.output_projection) if stage]
     return [replace(chart, note=f"{chart.note} {note}".strip()) for chart in charts]

@@ -1,4 +1,4 @@
-"""What there is to say about each kind of learner: rules, votes, coefficients, importances, components."""
+"""The parts of a learner's description as sections of a report: rules, votes, coefficients, components."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,19 +6,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stockboost.errors import StockboostError
-from stockboost.learners.adaboost import AdaBoost
-from stockboost.learners.columns import label_horizon
-from stockboost.learners.forest import Forest
-from stockboost.learners.lda import Lda
-from stockboost.learners.logistic import Logistic
-from stockboost.learners.pca import Pca
-from stockboost.learners.pipeline import Model, Projection, component_names
+from stockboost.learners.description import (
+    Coefficients,
+    Components,
+    Note,
+    OutOfBagScore,
+    Part,
+    Rounds,
+    StumpRule,
+    Threshold,
+    TreeRules,
+)
+from stockboost.learners.model import Model
+from stockboost.learners.projection import Projection
 from stockboost.learners.stump import Stump
 from stockboost.learners.tree import Tree
+from stockboost.messages import counted
 from stockboost.report.charts import bar_chart
-from stockboost.report.document import Listing, Section, Table, counted
+from stockboost.report.document import Listing, Section, Table
 from stockboost.report.tables.charts import scree_chart
 from stockboost.report.tables.rules import Wording, depth_within
+from stockboost.tables.roles import label_horizon
 
 _MOST_BARS = 25
 _MOST_LOADINGS = 6
@@ -35,31 +43,35 @@ class Detail:
 
 def model_parts(model: Model, detail: Detail) -> Iterator[tuple[str, Section]]:
     """The sections that explain a model, the chief one first, each with its key in JSON."""
-    learner = model.learner
-    if detail.tree and not isinstance(learner, Tree):
-        yield from _rules(model, _nth_tree(model, detail.tree), f"Tree {detail.tree}", detail)
-    match learner:
-        case Stump():
-            yield (
-                "stumps",
-                Table("Rule", ["if", "then", "else", "if missing"], [Wording(model).stump(learner)]),
-            )
-        case Tree():
-            yield from _rules(model, learner, "Rules", detail)
-        case AdaBoost():
-            yield from _votes(model, learner)
-        case Forest():
-            yield from _voting(model, learner)
-        case Logistic():
-            yield "coefficients", _coefficients(model, learner)
-        case _:
-            yield from _components(model, learner)
-    if isinstance(learner, Tree | Forest | AdaBoost):
+    if model.learner:
+        if detail.tree and not isinstance(model.learner, Tree):
+            yield from _rules(model, _nth_tree(model, detail.tree), f"Tree {detail.tree}", detail)
+        for part in model.learner.describe():
+            yield from _sections(model, part, detail)
         yield from importances(model)
-    if isinstance(learner, Logistic | Lda):
-        yield from _threshold(model, learner.threshold)
-    if model.reducer:
-        yield from ((f"reducer_{key}", part) for key, part in _components(model, model.reducer))
+    if model.projection:
+        prefix = "reducer_" if model.learner else ""
+        yield from ((prefix + key, section) for key, section in _components(model, model.projection))
+
+
+def _sections(model: Model, part: Part, detail: Detail) -> Iterator[tuple[str, Section]]:
+    match part:
+        case Note(text):
+            yield "", text
+        case StumpRule(stump):
+            yield "stumps", Table("Rule", ["if", "then", "else", "if missing"], [Wording(model).stump(stump)])
+        case TreeRules(tree):
+            yield from _rules(model, tree, "Rules", detail)
+        case Rounds():
+            yield _votes(model, part)
+        case Coefficients():
+            yield "coefficients", _coefficients(model, part)
+        case Components(projection):
+            yield from _components(model, projection)
+        case OutOfBagScore(score):
+            yield "", _out_of_bag(model, score)
+        case Threshold(probability) if len(model.classes) == 2:
+            yield "", f"It answers {model.classes[1]} when the probability of that exceeds {probability:g}."
 
 
 def shortened(section: Section, lines: int) -> Section:
@@ -70,20 +82,18 @@ def shortened(section: Section, lines: int) -> Section:
 
 
 def importances(model: Model) -> Iterator[tuple[str, Section]]:
-    if isinstance(model.learner, Projection):
-        return
     with np.errstate(all="ignore"):
-        shares = model.learner.importances(len(model.input_names))
-    rows = [(model.input_names[at], float(shares[at])) for at in np.argsort(-shares, kind="stable")]
+        shares = model.predictor.importances(len(model.names.features))
+    if shares is None:
+        return
+    rows = [(model.names.features[at], float(shares[at])) for at in np.argsort(-shares, kind="stable")]
     yield "importances", Table("Feature importance", ["feature", "importance"], rows, {"importance": ".1%"})
     names, values = zip(*rows[:_MOST_BARS], strict=True)
     yield "", bar_chart("The features that count most", names, values, "share of importance")
 
 
 def _nth_tree(model: Model, number: int) -> Tree:
-    learner = model.learner
-    members = learner.trees if isinstance(learner, Forest) else getattr(learner, "members", ())
-    trees = [member for member in members if isinstance(member, Tree)]
+    trees = model.predictor.member_trees()
     if number > len(trees):
         raise StockboostError(f"There is no tree {number}: this model has {counted(len(trees), 'tree')}.")
     return trees[number - 1]
@@ -97,7 +107,7 @@ def _rules(model: Model, tree: Tree, title: str, detail: Detail) -> Iterator[tup
         yield "", "* marks the branch for missing values." + cut * (len(lines) < len(tree.feature) - 1)
 
 
-def _votes(model: Model, boosted: AdaBoost) -> Iterator[tuple[str, Section]]:
+def _votes(model: Model, boosted: Rounds) -> tuple[str, Section]:
     wording, stumps = Wording(model), isinstance(boosted.members[0], Stump)
     rounds = enumerate(zip(boosted.members, boosted.votes, boosted.errors, strict=True), 1)
     rows = [
@@ -106,42 +116,31 @@ def _votes(model: Model, boosted: AdaBoost) -> Iterator[tuple[str, Section]]:
     ]
     columns = ["round", *(["if", "then", "else", "if missing"] if stumps else []), "vote", "error"]
     formats = {"vote": ".3f", "error": ".3f"}
-    yield "stumps" if stumps else "rounds", Table("Stumps" if stumps else "Rounds", columns, rows, formats)
-    if boosted.stopped:
-        yield "", f"Boosting stopped after {counted(len(rows), 'round')}: {boosted.stopped}."
+    return "stumps" if stumps else "rounds", Table("Stumps" if stumps else "Rounds", columns, rows, formats)
 
 
-def _voting(model: Model, forest: Forest) -> Iterator[tuple[str, Section]]:
-    nodes = sum(len(tree.feature) for tree in forest.trees)
-    voting = "Their votes are counted." if forest.voting == "hard" else "Their answers are averaged."
-    summary = f"The trees have {counted(nodes, 'node')}. {voting}"
-    if forest.oob_score is not None:
-        score = f"accuracy is {forest.oob_score:.1%}" if model.classes else f"R² is {forest.oob_score:.3f}"
-        summary += f" The out-of-bag {score}."
-        if "date_column" in model.training or label_horizon(model.target):
-            summary += " It ignores time order, so it flatters."
-        elif isinstance(model.reducer, Lda):
-            summary += " The projection saw every label, so it flatters."
-    yield "", summary
-    yield from _threshold(model, forest.threshold)
+def _out_of_bag(model: Model, score: float) -> str:
+    sentence = (
+        f"The out-of-bag accuracy is {score:.1%}." if model.classes else f"The out-of-bag R² is {score:.3f}."
+    )
+    if model.training.date_column or label_horizon(model.target):
+        return f"{sentence} It ignores time order, so it flatters."
+    if model.projection and model.projection.kind == "lda":
+        return f"{sentence} The projection saw every label, so it flatters."
+    return sentence
 
 
-def _threshold(model: Model, threshold: float) -> Iterator[tuple[str, Section]]:
-    if len(model.classes) == 2:
-        yield "", f"It answers {model.classes[1]} when the probability of that exceeds {threshold:g}."
-
-
-def _coefficients(model: Model, logistic: Logistic) -> Table:
+def _coefficients(model: Model, linear: Coefficients) -> Table:
     """In the user's units, whatever scaling the solver saw."""
-    steps, width = model.preprocessing, len(model.input_names)
-    scaled = not model.reducer and steps.scales is not None and steps.centres is not None
+    steps, width = model.preprocessing, len(model.names.features)
+    scaled = not model.projection and steps.scales is not None and steps.centres is not None
     centres, scales = (steps.centres, steps.scales) if scaled else (np.zeros(width), np.ones(width))
     rows = []
     with np.errstate(all="ignore"):
         for label, standard, intercept in zip(
-            model.classes[-len(logistic.intercepts) :],
-            logistic.coefficients,
-            logistic.intercepts,
+            model.classes[-len(linear.intercepts) :],
+            linear.slopes,
+            linear.intercepts,
             strict=True,
         ):
             slopes = standard / scales
@@ -149,7 +148,7 @@ def _coefficients(model: Model, logistic: Logistic) -> Table:
             for at in np.argsort(-np.abs(standard), kind="stable"):
                 per_deviation = standard[at] if scaled else None
                 rows.append(
-                    (str(label), model.input_names[at], slopes[at], np.exp(slopes[at]), per_deviation)
+                    (str(label), model.names.features[at], slopes[at], np.exp(slopes[at]), per_deviation)
                 )
     note = "One more unit of a feature adds its coefficient to the class's log-odds"
     note += (
@@ -163,15 +162,15 @@ def _coefficients(model: Model, logistic: Logistic) -> Table:
 
 
 def _components(model: Model, projection: Projection) -> Iterator[tuple[str, Section]]:
-    first_stage = projection is (model.reducer or model.learner)
-    features = model.feature_names if first_stage else model.input_names
-    names = component_names(projection)
+    first_stage = projection is model.projection or not model.projection
+    features = model.feature_names if first_stage else model.names.features
+    names = projection.component_names
     with np.errstate(all="ignore"):
         shares = projection.explained
     labels = (f"{names[0][:2]}{number + 1}" for number in range(len(shares)))
     kept = ("yes" if number < len(names) else "no" for number in range(len(shares)))
     rows = list(zip(labels, projection.variances, shares, shares.cumsum(), kept, strict=True))
-    title = "Variance explained" if isinstance(projection, Pca) else "Separation of the classes explained"
+    title = "Variance explained" if projection.kind == "pca" else "Separation of the classes explained"
     columns = ["component", "variance", "share", "cumulative", "kept"]
     yield "components", Table(title, columns, rows, {"share": ".1%", "cumulative": ".1%"})
     yield "", scree_chart(projection)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stockboost.learners.pipeline import Model
+from stockboost.learners.model import Model
 from stockboost.learners.stump import Stump
 from stockboost.learners.tree import Tree
 from stockboost.report.charts import short
@@ -18,8 +18,8 @@ class Wording:
     def __init__(self, model: Model) -> None:
         self._classes = model.classes
         self._categories = model.preprocessing.categories
-        components = [(name, None) for name in model.input_names]
-        self._sources = components if model.reducer else model.preprocessing.sources
+        components = [(name, None) for name in model.names.features]
+        self._sources = components if model.projection else model.preprocessing.sources
 
     def stump(self, stump: Stump) -> tuple[str, str, str, str]:
         """The question, and the class if it holds, if it does not, and if the value is missing."""

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stockboost.evaluation.scores import METRICS
 from stockboost.evaluation.search import Search
+from stockboost.messages import counted
 from stockboost.report.charts import PALETTE, short
-from stockboost.report.document import Chart, Report, Table, counted
+from stockboost.report.document import Chart, Report, Table
 from stockboost.report.tables.evaluation import score_data
 from stockboost.report.tables.parts import shortened
 from stockboost.report.tables.verdict import score_sentences
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MOST_LINES = 30
 
 
-def search_report(search: Search, source: Path) -> Report:
+def search_report(search: Search, source: str) -> Report:
     best, held_out = search.best.settings, search.held_out
     spec = ".1%" if search.metric == "accuracy" else ".4g"
     rows = [
@@ -37,7 +37,7 @@ def search_report(search: Search, source: Path) -> Report:
         for candidate, mean, deviation in search.ranking
     ]
     return Report(
-        f"Settings of {search.best.recipe.kind} on {source.name}",
+        f"Settings of {search.best.recipe.kind} on {source}",
         [
             f"Best of {len(rows):,}: {' '.join(f'--set {key}={value}' for key, value in best.items())}",
             *score_sentences(held_out.score, held_out.rows),
@@ -46,7 +46,7 @@ def search_report(search: Search, source: Path) -> Report:
         [shortened(ranking, _MOST_LINES), _chart(search)],
         {"best": best, "held_out": score_data(held_out), "metric": search.metric, "ranking": ranked},
         ranking,
-        [str(source)],
+        [source],
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.tables import orchard
+from tests.generated import orchard
 
 HOSTILE = ["<script>alert(1)</script>", "$x^$", "=1+1"]
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
 
-from stockboost.learners.pipeline import Recipe, fit_model
+from stockboost.learners.pipeline import fit_model
+from stockboost.learners.recipe import Recipe
 from stockboost.report.tables.rules import Wording, depth_within
 
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.data.messages import quoted, some
 from stockboost.errors import StockboostError
+from stockboost.messages import quoted, some
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,11 +26,13 @@ class TableError(StockboostError):
 
 
 @contextmanager
-def naming_file(path: Path) -> Iterator[None]:
+def naming_file(path: Path | None) -> Iterator[None]:
     """Put the file's name before the message of a `TableError`."""
     try:
         yield
     except TableError as error:
+        if path is None:
+            raise
         raise StockboostError(f"{path}: {error}") from error
 
 

@@ -8,17 +8,18 @@ from collections.abc import Collection, Mapping
 from itertools import chain
 from typing import Any, NoReturn, TypeVar
 
+import msgspec
 import numpy as np
 
-from stockboost.data.messages import quoted, some
-from stockboost.modelfile.packing import TYPES, unpack
+from stockboost.jsonio.packing import TYPES, unpack
+from stockboost.messages import quoted, some
 
 T = TypeVar("T")
 
 LARGEST = sys.float_info.max
 
 
-class Damage(Exception):
+class CorruptModelError(Exception):
     """What is wrong with a model file, without the file's name."""
 
 
@@ -29,7 +30,7 @@ class Field:
     def __getitem__(self, key: str) -> Field:
         field = self.optional(key)
         if field is None:
-            raise Damage(f"{self._child(key)} is missing")
+            raise CorruptModelError(f"{self._child(key)} is missing")
         return field
 
     def optional(self, key: str) -> Field | None:
@@ -38,7 +39,15 @@ class Field:
 
     def refuse(self, expected: str) -> NoReturn:
         found = "" if isinstance(self.value, list | dict) else f", not {quoted(self.value)}"
-        raise Damage(f"{self.place} must {expected}{found}")
+        raise CorruptModelError(f"{self.place} must {expected}{found}")
+
+    def decode(self, dataclass: type[T]) -> T:
+        """An instance whose fields are checked against their annotations. An absent one takes its default."""
+        try:
+            return msgspec.convert(self.value, dataclass, str_keys=True)
+        except msgspec.ValidationError as error:
+            fault, _, inside = str(error).replace("`", "").partition(" - at $")
+            raise CorruptModelError(f"{self.place}{inside} is wrong: {fault.rstrip('.')}") from None
 
     def mapping(self) -> dict[str, Any]:
         return self.value if isinstance(self.value, dict) else self.refuse("be an object")
@@ -96,14 +105,14 @@ class Field:
         for _ in range(depth):
             texts = [value for value in level if type(value) is str and not value.isascii()]
             if any("\ud800" <= character <= "\udfff" for character in set("".join(texts))):
-                raise Damage("it holds text that is not valid Unicode")
+                raise CorruptModelError("it holds text that is not valid Unicode")
             if not all(math.isfinite(value) for value in level if type(value) is float):
-                raise Damage("it holds a number that is not finite")
+                raise CorruptModelError("it holds a number that is not finite")
             lists = (value for value in level if type(value) is list)
             objects = (chain(value, value.values()) for value in level if type(value) is dict)
             level = [*chain.from_iterable(lists), *chain.from_iterable(objects)]
         if level:
-            raise Damage(f"it is nested more than {depth} deep")
+            raise CorruptModelError(f"it is nested more than {depth} deep")
 
     def _array(self, shape: tuple[int, ...], least: float, most: float) -> np.ndarray:
         wanted = f"hold {' × '.join(map(str, shape))} numbers"
@@ -122,6 +131,17 @@ class Field:
 
     def _child(self, key: str) -> str:
         return f"{self.place}.{key}" if self.place else key
+
+
+def encode(instance: Any) -> dict[str, Any]:
+    """The inverse of `Field.decode`, less the fields that are None or empty."""
+    values = msgspec.to_builtins(instance, str_keys=True, enc_hook=lambda number: number.item())
+    return {key: value for key, value in values.items() if value not in (None, (), [], {})}
+
+
+def finite_threshold(threshold: Any) -> Any:
+    """JSON has no infinity. The largest float parts the same finite values."""
+    return np.clip(threshold, -LARGEST, LARGEST)
 
 
 def _from_lists(numbers: list[Any], shape: tuple[int, ...]) -> np.ndarray:

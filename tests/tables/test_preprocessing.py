@@ -6,8 +6,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from stockboost.errors import StockboostError
-from stockboost.learners.preprocessing import MAX_CATEGORIES, fit_preprocessing
-from tests.tables import orchard
+from stockboost.tables.preprocessing import MAX_CATEGORIES, fit_preprocessing
+from tests.generated import orchard
 
 NAN = np.nan
 

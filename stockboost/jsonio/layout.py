@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stockboost.modelfile.packing import pack
+from stockboost.jsonio.packing import pack
 
 #: Nobody reads more numbers than this, so a larger model's arrays are packed, which loads ten times faster.
 MOST_NUMBERS_LISTED = 100_000

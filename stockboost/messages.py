@@ -1,15 +1,13 @@
-"""Pointing at places in a file, in a few words however many there are."""
+"""Small pieces of messages: lists, counts and places, in a few words however many there are."""
+
+from __future__ import annotations
 
 from collections.abc import Collection
 from itertools import islice
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from stockboost.errors import StockboostError
-
-
-class NoTableError(StockboostError):
-    """The file is something else altogether, which in a folder is no reason to stop."""
+if TYPE_CHECKING:
+    import numpy as np
 
 
 def some(items: Collection[object], most: int = 5) -> str:
@@ -18,9 +16,13 @@ def some(items: Collection[object], most: int = 5) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def lines(numbers: Collection[int]) -> str:
     """`line 7`, or `lines 7, 9`."""
-    return f"line{'s' * (len(numbers) > 1)} {some(numbers)}"
+    return f"{'lines' if len(numbers) > 1 else 'line'} {some(numbers)}"
 
 
 def moment(date: np.datetime64) -> str:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.data.messages import some
+from stockboost.checks import check_choice, names_in
 from stockboost.errors import notices
-from stockboost.learners.cells import (
+from stockboost.messages import some
+from stockboost.tables.frames import (
     Label,
     TableError,
     as_numbers,
@@ -19,7 +20,7 @@ from stockboost.learners.cells import (
     is_text,
     positions_in,
 )
-from stockboost.learners.columns import date_column, feature_columns, label_horizon
+from stockboost.tables.roles import date_column, feature_columns, label_horizon
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +42,11 @@ class Roles:
     task: Task | None = None
     positive: Label | None = None
 
+    def __post_init__(self) -> None:
+        check_choice("--task", self.task, [None, "classify", "regress"])
+        object.__setattr__(self, "use", names_in(self.use))
+        object.__setattr__(self, "drop", names_in(self.drop))
+
 
 AUTOMATIC = Roles()
 
@@ -52,13 +58,28 @@ class Dataset:
     target: Any  # class numbers or floats; zeros when there is no target
     classes: tuple[Label, ...]  # empty for a quantity; of two, the second is the positive one
     dates: pd.Series | None
+    weights: Floats | None = None
+    groups: Ints | None = None  # codes from 0
 
     def __len__(self) -> int:
         return len(self.frame)
 
     def take(self, rows: Ints) -> Dataset:
         dates = None if self.dates is None else self.dates.iloc[rows]
-        return replace(self, frame=self.frame.iloc[rows], target=self.target[rows], dates=dates)
+        by_row = {name: getattr(self, name) for name in ("target", "weights", "groups")}
+        arrays = {name: array[rows] for name, array in by_row.items() if array is not None}
+        return replace(self, frame=self.frame.iloc[rows], dates=dates, **arrays)
+
+    @property
+    def horizon(self) -> int:
+        """How many dates the target looks ahead."""
+        return label_horizon(self.target_name)
+
+    def times(self) -> Ints | None:
+        """Each row's place among the distinct dates; or None, if the rows are not in time order."""
+        if self.dates is None:
+            return np.arange(len(self)) if self.horizon else None
+        return self.dates.factorize(sort=True, use_na_sentinel=False)[0]
 
     def summary(self) -> dict[str, Any]:
         """What a model records of its training rows."""

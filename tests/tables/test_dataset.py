@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from stockboost.errors import StockboostError
-from stockboost.learners.dataset import Roles, make_dataset
+from stockboost.tables.dataset import Roles, make_dataset
 
 ROWS = 60
 RANDOM = np.random.default_rng(0)

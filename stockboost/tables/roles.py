@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from stockboost.data.messages import quoted, some
 from stockboost.data.names import role_of
 from stockboost.errors import notices
-from stockboost.learners.cells import TableError, columns_named, is_text
+from stockboost.messages import quoted, some
+from stockboost.tables.frames import TableError, columns_named, is_text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,12 +14,12 @@ import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.errors import StockboostError
-from stockboost.learners.cells import as_numbers, columns_named, distinct_values, is_text, positions_in
+from stockboost.tables.frames import as_numbers, columns_named, distinct_values, is_text, positions_in
 
 if TYPE_CHECKING:
     import pandas as pd
 
-#: A text column gets a feature for each of its commonest values only, so that the width stays bounded.
+#: One-hot encoding gives a text column a feature for its commonest values only, to bound the width.
 MAX_CATEGORIES = 100
 
 
@@ -32,10 +32,12 @@ class Preprocessing:
     fills: Floats | None = None
     centres: Floats | None = None
     scales: Floats | None = None
+    #: A text column gives a 0/1 feature a category. If not, it is one feature of category codes.
+    one_hot: bool = True
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:
-        """A number column keeps its name; a text column gives 0/1 features such as `Sex=male`."""
+        """A number column keeps its name; a one-hot text column gives features such as `Sex=male`."""
         return tuple(
             column if category is None else f"{column}={category}" for column, category in self.sources
         )
@@ -43,11 +45,17 @@ class Preprocessing:
     @cached_property
     def sources(self) -> list[tuple[str, str | None]]:
         """Each feature's column, and the category that it marks, if any."""
+        encoded = self.categories if self.one_hot else {}
         return [
             (column, category)
             for column in self.columns
-            for category in (_marked(self.categories[column]) if column in self.categories else [None])
+            for category in (_marked(encoded[column]) if column in encoded else [None])
         ]
+
+    @cached_property
+    def coded_categories(self) -> list[tuple[str, ...]]:
+        """For each feature, the category that each code stands for. A number or a 0/1 feature has none."""
+        return [() if self.one_hot else self.categories.get(column, ()) for column, _ in self.sources]
 
     def apply(self, frame: pd.DataFrame) -> Floats:
         """The features of each row, shaped (rows, features). Columns are found by name."""
@@ -80,10 +88,10 @@ class Preprocessing:
         numbers = as_numbers(frame if wanted == frame.columns.tolist() else frame[wanted])
         if not self.categories:
             return numbers
-        number_columns = iter(numbers.T)
+        number_columns, encode_text = iter(numbers.T), _indicators if self.one_hot else _codes
         return np.column_stack(
             [
-                _indicators(frame[found[name]], self.categories[name])
+                encode_text(frame[found[name]], self.categories[name])
                 if name in self.categories
                 else next(number_columns)
                 for name in self.columns
@@ -91,10 +99,15 @@ class Preprocessing:
         )
 
 
-def fit_preprocessing(frame: pd.DataFrame, *, fill: bool, scale: bool) -> tuple[Preprocessing, Floats]:
+def fit_preprocessing(
+    frame: pd.DataFrame, *, fill: bool, scale: bool, one_hot: bool = True
+) -> tuple[Preprocessing, Floats]:
     """Measure every column of `frame`, and return its features too. Gaps are filled with the mean."""
-    categories = {name: _commonest(frame[name]) for name, dtype in frame.dtypes.items() if is_text(dtype)}
-    preprocessing = Preprocessing(tuple(frame.columns), categories)
+    most = MAX_CATEGORIES if one_hot else None
+    categories = {
+        name: _commonest(frame[name], most) for name, dtype in frame.dtypes.items() if is_text(dtype)
+    }
+    preprocessing = Preprocessing(tuple(frame.columns), categories, one_hot=one_hot)
     names = preprocessing.feature_names
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
@@ -129,16 +142,23 @@ def _moments(features: Floats, names: Sequence[str]) -> tuple[Floats, Floats]:
     return means + drift, np.sqrt(np.maximum(variances, 0))
 
 
-def _commonest(column: pd.Series) -> tuple[str, ...]:
+def _commonest(column: pd.Series, most: int | None) -> tuple[str, ...]:
     codes, values = distinct_values(column)
     counts = np.bincount(codes[codes >= 0], minlength=len(values))
     ranked = sorted(zip(-counts, map(str, values), strict=True))
-    return tuple(sorted({value for _, value in ranked[:MAX_CATEGORIES]}))
+    return tuple(sorted({value for _, value in ranked[:most]}))
 
 
 def _marked(categories: tuple[str, ...]) -> tuple[str, ...]:
     """One feature tells two categories apart."""
     return categories[1:] if len(categories) == 2 else categories
+
+
+def _codes(column: pd.Series, categories: tuple[str, ...]) -> Floats:
+    """Each value's place among the categories. An unknown value is missing."""
+    codes, values = distinct_values(column)
+    places = np.array([*positions_in(categories, values), -1])[codes]
+    return np.where(places < 0, np.nan, places)
 
 
 def _indicators(column: pd.Series, categories: tuple[str, ...]) -> Floats:

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from stockboost.learners.dataset import Roles
-from stockboost.learners.pipeline import Recipe, fit_model
+from stockboost.learners.pipeline import fit_model
+from stockboost.learners.recipe import Recipe
+from stockboost.tables.dataset import Roles
 
 
 def orchard(rows=120, seed=0):

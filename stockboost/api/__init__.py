@@ -1,0 +1,1 @@
+"""The public functions, one for each command. `import stockboost` gives them all."""
