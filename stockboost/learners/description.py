@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from stockboost.arrays import Floats
+from stockboost.learners.formulas import TermSum
 
 if TYPE_CHECKING:
     from stockboost.learners.interface import Fitted
@@ -34,7 +35,31 @@ class Rounds(NamedTuple):
     errors: Sequence[float]
 
 
+class Scorecard(NamedTuple):
+    """A sum of curves, each on one feature or a pair, that a person can add up by hand."""
+
+    formula: TermSum
+
+
+class LearningCurve(NamedTuple):
+    """The loss on held-out rows after each round of boosting."""
+
+    losses: Sequence[float]
+    #: How many of the rounds the model keeps.
+    kept: int
+    #: Such as "log loss" or "squared error".
+    loss: str
+
+
+class TreeScores(NamedTuple):
+    """Each tree's accuracy or R² on the training rows that its bootstrap sample left out."""
+
+    scores: Sequence[float]
+
+
 class Coefficients(NamedTuple):
+    """Of log-odds, or of the predicted value if the model has no classes."""
+
     #: (outputs, features)
     slopes: Floats
     intercepts: Floats
@@ -54,4 +79,16 @@ class OutOfBagScore(NamedTuple):
     score: float
 
 
-Part = Note | StumpRule | TreeRules | Rounds | Coefficients | Components | Threshold | OutOfBagScore
+Part = (
+    Note
+    | StumpRule
+    | TreeRules
+    | Rounds
+    | Scorecard
+    | LearningCurve
+    | TreeScores
+    | Coefficients
+    | Components
+    | Threshold
+    | OutOfBagScore
+)

@@ -36,6 +36,10 @@ class TreeSum(NamedTuple):
     node_values: Sequence[Floats]
     intercepts: Floats
     scale: Scale
+    #: If each tree adds to one output only: which one. Its `node_values` are then shaped (nodes, 1).
+    tree_outputs: Sequence[int] | None = None
+    #: Curves that are added to the trees.
+    terms: Sequence[Term] = ()
 
 
 class WeightedVote(NamedTuple):
