@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.errors import StockboostError
+from stockboost.messages import counted
 from stockboost.tables.frames import TableError
 
 
@@ -55,6 +57,32 @@ class Examples:
                 f"{learner} predicts classes, not numbers. Use a tree, a forest or AdaBoost."
             )
         return self
+
+
+def checked_features(features: Any, n_features: int | None = None) -> Floats:
+    """`features` as a (rows, columns) array of float64, or an error. It copies and reads no such array.
+
+    A fitted learner calls this before it predicts, with the number of columns that it was trained on.
+    """
+    array = _as_floats(features, "features")
+    if array.ndim != 2:
+        raise StockboostError(
+            f"The features must be shaped (rows, columns), not {array.shape}. Use reshape(-1, 1) for one "
+            "column, or reshape(1, -1) for one row."
+        )
+    if n_features is not None and array.shape[1] != n_features:
+        raise StockboostError(
+            f"This model was trained on {counted(n_features, 'column')}, but these rows have "
+            f"{array.shape[1]}. Give it the same columns, in the same order."
+        )
+    return array
+
+
+def _as_floats(values: Any, name: str) -> Floats:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise StockboostError(f"The {name} must be an array of numbers: {error}.") from None
 
 
 class NotFiniteError(TableError):
