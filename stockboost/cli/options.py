@@ -7,8 +7,8 @@ import click
 
 Command = Callable[..., None]
 
-INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-INPUT_PATH = click.Path(exists=True, path_type=Path)
+INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+INPUT_PATH = click.Path(exists=True, allow_dash=True, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 DATE = click.DateTime(["%Y-%m-%d", "%Y%m%d"])
 
@@ -41,3 +41,28 @@ def with_options(command: Command, *options: Callable[[Command], Command]) -> Co
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def option_group(heading: str, *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Add options that a `GroupedCommand` lists under one heading. Groups of the same heading are joined."""
+
+    def decorate(command: Command) -> Command:
+        names = [parameter.name for parameter in click.command()(with_options(lambda: None, *options)).params]
+        vars(command).setdefault("option_headings", {}).update(dict.fromkeys(names, heading))
+        return with_options(command, *options)
+
+    return decorate
+
+
+class GroupedCommand(click.Command):
+    """Lists its options under the headings of `option_group`, in the order in which they are declared."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        headings = getattr(self.callback, "option_headings", {})
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                groups.setdefault(headings.get(parameter.name, "Options"), []).append(record)
+        for heading, records in groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)

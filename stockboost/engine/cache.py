@@ -1,33 +1,66 @@
-"""numba's disk cache for kernels, mended in three places.
+"""The folders in which numba keeps each kernel's machine code.
 
-These are hooks that numba does not publish. Each is written so that, should numba rename it, numba's own
-behaviour returns: slower, but right.
+numba watches only a kernel's own file, and runs whatever it finds on disk. So a folder is named after all the
+source that can shape the kernel, and its files are trusted only while they match their checksum.
 """
 
+import hashlib
+import inspect
+import os
+import re
+import shutil
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-
-_LAST_EDIT = max(source.stat().st_mtime_ns for source in Path(__file__).parent.glob("*.py"))
+_ENGINE = Path(__file__).parent
 
 
-class KernelCache(FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Skip numba's `refresh`: 0.2 s of imports that only compiling needs, and that compiling repeats."""
-        target_context.refresh = lambda: rtsys.initialize(target_context)
-        try:
-            return super().load_overload(sig, target_context)
-        finally:
-            del target_context.refresh
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        """A full disk costs the next run a compile, not this run its result."""
+def folder_for(function: Callable[..., Any]) -> Path | None:
+    """A writable folder that holds sound code for this kernel, or nothing. None if there can be no such."""
+    name = f"{function.__name__}-{_source_hash(Path(inspect.getfile(function)))}"
+    for root in _roots():
         with suppress(OSError):
-            super().save_overload(sig, data)
+            folder = root / name
+            if folder.exists() and not _is_sealed(folder):
+                shutil.rmtree(folder)
+            folder.mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                return folder
+    return None
 
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        """numba watches only the kernel's own file, and would miss an edit to a helper in another."""
-        return super()._index_key(sig, codegen), _LAST_EDIT
+
+def seal(folder: Path) -> None:
+    """Vouch for what numba has just written. If that fails, the next run compiles again."""
+    with suppress(OSError):
+        (folder / "checksum").write_bytes(_checksum(folder))
+
+
+def _is_sealed(folder: Path) -> bool:
+    return (folder / "checksum").is_file() and (folder / "checksum").read_bytes() == _checksum(folder)
+
+
+def _checksum(folder: Path) -> bytes:
+    return b" ".join(b"%08x" % zlib.crc32(file.read_bytes()) for file in sorted(folder.rglob("*.nb[ic]")))
+
+
+def _roots() -> Iterator[Path]:
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        yield Path(chosen) / "stockboost"
+    yield _ENGINE / "__pycache__"
+    from platformdirs import user_cache_path
+
+    yield user_cache_path("stockboost")
+
+
+@cache
+def _source_hash(module: Path) -> str:
+    """Of the module's path and text, and of every engine module that it imports, directly or not."""
+    sources = [module]
+    for source in sources:
+        imported = re.findall(rb"stockboost\.engine\.(\w+)", source.read_bytes())
+        sources += sorted({_ENGINE / f"{name.decode()}.py" for name in imported}.difference(sources))
+    return hashlib.sha256(b"".join([bytes(module), *map(Path.read_bytes, sources)])).hexdigest()[:16]

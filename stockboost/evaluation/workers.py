@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from stockboost.errors import StockboostError
-from stockboost.threads import core_count
+from stockboost.threads import in_parallel
 
 T = TypeVar("T")
 
@@ -14,15 +14,7 @@ PATIENCE_SECONDS = 10
 
 def run_tasks(work: Callable[[int], T], count: int, jobs: int | None, scheduler: str | None) -> Iterator[T]:
     """`map(work, range(count))`, in that order."""
-    return _on_cluster(work, count, scheduler) if scheduler else _on_threads(work, count, jobs)
-
-
-def _on_threads(work: Callable[[int], T], count: int, jobs: int | None) -> Iterator[T]:
-    from joblib import Parallel, delayed
-
-    # The kernels release the interpreter's lock, so threads do, and no table is copied to a process.
-    parallel = Parallel(core_count(jobs), prefer="threads", return_as="generator")
-    return parallel(delayed(work)(number) for number in range(count))
+    return _on_cluster(work, count, scheduler) if scheduler else in_parallel(work, range(count), jobs)
 
 
 def _on_cluster(work: Callable[[int], T], count: int, scheduler: str) -> Iterator[T]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -67,9 +69,24 @@ class Report:
     sources: Sequence[str] = ()
 
 
+def number_text(number: float, digits: int = 4) -> str:
+    """To so many significant digits, as people write numbers: 37,650 and 0.00001234, not 3.765e+04.
+
+    Whole digits are never rounded away, and only an extreme number gets an exponent.
+    """
+    if not 1e-7 <= abs(number) < 1e15:
+        return f"{number + 0.0:.{digits}g}"
+    decimals = max(digits - 1 - math.floor(math.log10(abs(number))), 0)
+    text = f"{number:,.{decimals}f}"
+    return text.rstrip("0").removesuffix(".") if decimals else text
+
+
 def _cell(value: Any, spec: str | None) -> str:
     if value is None or value != value:
         return "-"
     if isinstance(value, str):
         return value
-    return format(value, spec or (".4g" if isinstance(value, float) else ""))
+    if spec is None:
+        return number_text(value) if isinstance(value, float) else str(value)
+    significant = re.fullmatch(r"\.(\d+)g", spec)
+    return number_text(value, int(significant[1])) if significant else format(value, spec)
