@@ -20,13 +20,15 @@ from stockboost.errors import notices
 from stockboost.messages import lines, quoted
 
 
-def bars_in(source: Source, options: ReadOptions, selection: Selection, strict: bool) -> list[Bars]:
+def bars_in(
+    source: Source, options: ReadOptions, selection: Selection, strict: bool, closes_only: bool
+) -> list[Bars]:
     """The sound bars of the selected tickers, in the file's order."""
     layout = find_layout(source, options)
     own_ticker = ticker_in_file_name(source.name)
     groups = [
         roles
-        for roles in assign_roles(source.name, layout, options)
+        for roles in assign_roles(source.name, layout, options, closes_only)
         if "ticker" in roles.at or selection.number(roles.ticker or own_ticker) != UNWANTED
     ]
     if not groups:
@@ -63,7 +65,7 @@ def _tickers(cells: Mapping[str, pd.Series], otherwise: str, selection: Selectio
 def _parsed(file: str, cells: Mapping[str, pd.Series], decimal: str | None, options: ReadOptions) -> Bars:
     numbers = {
         role: parse_numbers(file, cells[role], decimal, scaled=role not in PRICES)
-        for role in (*PRICES, "volume", "ticks", "spread")
+        for role in (*PRICES, "volume", "ticks", "spread", "adjusted_close")
         if role in cells
     }
     if "volume" in cells and not (strays := unread(cells["volume"], np.isnan(numbers["volume"]))).empty:
@@ -76,7 +78,11 @@ def _parsed(file: str, cells: Mapping[str, pd.Series], decimal: str | None, opti
         **{role: numbers[role] for role in PRICES},
         "volume": _volume(numbers),
     }
-    if "spread" in numbers:
+    if "adjusted_close" in numbers:
+        bars["adjusted_close"] = numbers["adjusted_close"]
+    if "spread" in numbers and "ticks" not in numbers and cells["spread"].dtype.kind == "f":
+        bars["spread"] = numbers["spread"]
+    elif "spread" in numbers:
         bars["spread"] = _in_price_units(numbers["spread"], numbers["close"])
     return bars
 

@@ -15,7 +15,7 @@ from stockboost.messages import lines, moment
 def merge(parts: Sequence[tuple[str, Bars]], tickers: Sequence[str]) -> pd.DataFrame:
     """`parts` pairs a file's name with its bars, whose ticker numbers point into `tickers`."""
     names = ["line", "date", "ticker", *PRICES, "volume"]
-    names += ["spread"] * any("spread" in bars for _, bars in parts)
+    names += [name for name in ("adjusted_close", "spread") if any(name in bars for _, bars in parts)]
     bars = {name: _joined([bars for _, bars in parts], name) for name in names}
     rows: Ints | slice = slice(None)
     if not (bars["date"][1:] > bars["date"][:-1]).all():

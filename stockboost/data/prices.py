@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from os import PathLike
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -12,7 +14,7 @@ from stockboost.data.checks import Bars
 from stockboost.data.merging import merge
 from stockboost.data.names import PRICES
 from stockboost.data.options import DEFAULTS, ReadOptions
-from stockboost.data.sources import as_utf8, check_file_count, is_table_file, unpack
+from stockboost.data.sources import Source, as_utf8, check_file_count, is_table_file, unpack
 from stockboost.data.tickers import Selection
 from stockboost.errors import NoTableError, StockboostError, notices
 from stockboost.messages import some
@@ -20,13 +22,18 @@ from stockboost.progress import progress
 
 COLUMNS = ["date", "ticker", *PRICES, "volume"]
 
+PricesLike: TypeAlias = pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]]
+
 
 def read_prices(
-    paths: Sequence[Path],
+    prices: PricesLike,
     options: ReadOptions = DEFAULTS,
     *,
     tickers: Sequence[str] | None = None,
     strict: bool = False,
+    require_positive: bool = False,
+    closes_only: bool = False,
+    clock_of: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Bars by date and then ticker, as `COLUMNS`, with a `spread` in price units if a file has one.
 
@@ -34,7 +41,14 @@ def read_prices(
     or, if `strict`, is an error.
     """
     selection = Selection(tickers)
-    parts = list(_parts(paths, options, selection, strict))
+    if isinstance(prices, pd.DataFrame):
+        paths = [Path("the frame")]
+        text = prices.to_csv(index=not isinstance(prices.index, pd.RangeIndex)).encode()
+        read = bars_in(Source("prices", text), options, selection, strict, closes_only)
+        parts = [("the frame", bars) for bars in read]
+    else:
+        paths = [Path(prices)] if isinstance(prices, str | PathLike) else list(map(Path, prices))
+        parts = list(_parts(paths, options, selection, strict, closes_only))
     if not parts:
         lacking = f"prices of {some(tickers)}" if tickers else "prices"
         held = f", only of {some(sorted(selection.seen))}" if tickers and selection.seen else ""
@@ -42,12 +56,20 @@ def read_prices(
             f"There are no {lacking} in {', '.join(map(str, paths))}{held}. "
             "A file needs a ticker column, or to be named after its ticker."
         )
-    return merge(parts, selection.names)
+    bars = merge(parts, selection.names)
+    return bars.drop(columns=["open", "high", "low"]) if closes_only else bars
 
 
-def read_bars(path: Path, options: ReadOptions = DEFAULTS, *, ticker: str | None = None) -> pd.DataFrame:
+def ignored_columns(bars: pd.DataFrame) -> tuple[str, ...]:
+    """The user's own columns that stood beside these bars."""
+    return tuple(bars.attrs.get("ignored_columns", ()))
+
+
+def read_bars(
+    path: PricesLike, options: ReadOptions = DEFAULTS, *, ticker: str | None = None, **keywords: Any
+) -> pd.DataFrame:
     """The bars of one instrument, as `read_prices` gives them."""
-    bars = read_prices([path], options, tickers=[ticker] if ticker else None)
+    bars = read_prices(path, options, tickers=[ticker] if ticker else None, **keywords)
     if len(tickers := bars["ticker"].unique()) > 1:
         raise StockboostError(f"{path} holds {some(sorted(tickers))}. Choose one with --ticker.")
     return bars
@@ -71,7 +93,7 @@ def _files_below(folder: Path) -> list[Path]:
 
 
 def _parts(
-    paths: Sequence[Path], options: ReadOptions, selection: Selection, strict: bool
+    paths: Sequence[Path], options: ReadOptions, selection: Selection, strict: bool, closes_only: bool
 ) -> Iterator[tuple[str, Bars]]:
     """Each file's bars. Folders and archives may hold other things too, such as a README."""
     named, files = {str(path) for path in paths}, price_files(paths)
@@ -79,7 +101,7 @@ def _parts(
     for path in progress(files, "Reading", len(files)):
         for packed in unpack(path):
             try:
-                parts = bars_in(as_utf8(packed, options.encoding), options, selection, strict)
+                parts = bars_in(as_utf8(packed, options.encoding), options, selection, strict, closes_only)
             except NoTableError as error:
                 if packed.name in named:
                     raise

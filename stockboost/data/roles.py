@@ -20,13 +20,18 @@ class Roles:
     mixes_adjusted: bool = False  #: some prices are headed as adjusted, and some not
 
 
-def assign_roles(file: str, layout: Layout, options: ReadOptions) -> list[Roles]:
+def assign_roles(file: str, layout: Layout, options: ReadOptions, closes_only: bool) -> list[Roles]:
     header = max(layout.above, key=lambda row: _price_names(row.cells), default=None)
     if header is None or not _price_names(header.cells):
         header = layout.header
     names = renamed(file, layout.names_in(header) if header else _by_content(layout), options.columns)
     found = find_roles(names)
     _settle_dates(found, layout)
+    if "close" not in found and "adjusted_close" in found:
+        found["close"] = found.pop("adjusted_close")
+    if closes_only:
+        numbers = [at for at, kind in enumerate(layout.kinds) if kind is Kind.NUMBER]
+        found |= dict.fromkeys(PRICES, found.get("close", numbers[-1:]))
     _require_roles(file, found, names, headed=header is not None)
 
     if tickers := _ticker_row(layout, header, found):
@@ -104,7 +109,7 @@ def _ticker_row(layout: Layout, header: Row | None, found: dict[str, list[int]])
 def _side_by_side(file: str, found: dict[str, list[int]], names: list[str], row: list[str]) -> list[Roles]:
     shared: dict[str, int] = {role: found[role][0] for role in ("date", "time") if role in found}
     by_ticker: dict[str, dict[str, int]] = {}
-    for role in (*PRICES, "volume"):
+    for role in (*PRICES, "volume", "adjusted_close"):
         for at in found.get(role, []):
             by_ticker.setdefault(row[at], dict(shared))[role] = at
     if incomplete := [ticker for ticker, at in by_ticker.items() if not at.keys() >= set(PRICES)]:
