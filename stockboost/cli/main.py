@@ -12,10 +12,13 @@ from typing import Any
 
 import click
 
+from typing import TextIO
+from contextlib import suppress
 from stockboost import __version__
 from stockboost.errors import StockboostError, notices
 from stockboost.progress import bars_wanted
-from stockboost.report.text import printable, wrap
+from stockboost.report.document import printable
+from stockboost.report.text import wrap
 
 COMMANDS = {
     "The assignment": ["learn", "testtraining", "testoneday", "study"],
@@ -87,11 +90,22 @@ def run(*command: str) -> None:
         raise KeyboardInterrupt
 
     signal.signal(signal.SIGINT, interrupt)
+    sys.argv[1:1] = command  # on Windows click expands *.csv, but only in arguments that it fetches itself
     try:
-        main([*command, *sys.argv[1:]], prog_name="stockboost")
+        sys.stdout, sys.stderr = _as_utf8(1), _as_utf8(2)
+        main(prog_name="stockboost")
+    except OSError as error:
+        with suppress(OSError):
+            click.echo(f"Error: {error.filename or 'Cannot write the output'}: {error.strerror}.", err=True)
+        os._exit(1)  # a normal exit would try the write again
     finally:
         if interrupted:  # whatever error a library made of it, and without waiting for worker threads
             os._exit(130)
+
+
+def _as_utf8(descriptor: int) -> TextIO:
+    """Buffered even under PYTHONUNBUFFERED, where a write that the disk cuts short raises no error."""
+    return open(descriptor, "w", buffering=1, encoding="utf-8", errors="backslashreplace", closefd=False)
 
 
 def run_learn() -> None:

@@ -9,7 +9,7 @@ Command = Callable[..., None]
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 INPUT_PATH = click.Path(exists=True, allow_dash=True, path_type=Path)
-OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)
 DATE = click.DateTime(["%Y-%m-%d", "%Y%m%d"])
 
 output_format = click.option(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from stockboost.report.document import printable
 from stockboost.errors import notices
 from stockboost.files import write_atomically
 
@@ -27,7 +28,7 @@ def emit(report: Report, output_format: str, html: Path | None = None) -> None:
 
         write_atomically(html, render_page(report, command=shlex.join(["stockboost", *sys.argv[1:]])))
         notices.info(f"Wrote {html}.")
-    click.echo(FORMATS[output_format](report), nl=False)
+    _print(FORMATS[output_format](report))
 
 
 def emit_frame(frame: pd.DataFrame, output: Path | None) -> None:
@@ -38,4 +39,9 @@ def emit_frame(frame: pd.DataFrame, output: Path | None) -> None:
         write_atomically(output, to_csv(frame))
         notices.info(f"Wrote {output}.")
     else:
-        click.echo(to_csv(frame), nl=False, color=True)  # color=True: leave the text as it is
+        _print(to_csv(frame))
+
+
+def _print(text: str) -> None:
+    """A file or a pipe gets the data as it is, and a terminal nothing that could steer it."""
+    click.echo(printable(text) if sys.stdout.isatty() else text, nl=False, color=True)

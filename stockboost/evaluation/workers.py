@@ -9,6 +9,7 @@ from stockboost.threads import in_parallel
 
 T = TypeVar("T")
 
+#: How long to wait for a scheduler, or for a cluster that has no worker.
 PATIENCE_SECONDS = 10
 
 
@@ -19,6 +20,7 @@ def run_tasks(work: Callable[[int], T], count: int, jobs: int | None, scheduler:
 
 def _on_cluster(work: Callable[[int], T], count: int, scheduler: str) -> Iterator[T]:
     with _connect(scheduler) as client:
+        _wait_for_worker(client, scheduler)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # Scattered data dies with the worker that holds it. The result of a task is made again.
@@ -26,12 +28,35 @@ def _on_cluster(work: Callable[[int], T], count: int, scheduler: str) -> Iterato
             futures = client.map(_call, range(count), work=shared, pure=False)
         try:
             for future in futures:
-                yield future.result()
+                yield _result(future, client, scheduler)
+        except StockboostError:
+            raise
         except Exception as error:  # whatever went wrong, it did so on another machine
             raise StockboostError(
                 f"The cluster at {scheduler} could not finish: {type(error).__name__}: {error}. Check that "
                 "its workers are running, have enough memory, and have this version of stockboost."
             ) from error
+
+
+def _result(future: Any, client: Any, scheduler: str) -> Any:
+    """Dask waits for ever for a worker, so look now and then whether any is left."""
+    while True:
+        try:
+            return future.result(timeout=1)
+        except TimeoutError:
+            if future.done():
+                return future.result()
+            _wait_for_worker(client, scheduler)
+
+
+def _wait_for_worker(client: Any, scheduler: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+    except TimeoutError as error:
+        raise StockboostError(
+            f"The scheduler at {scheduler} has had no workers for {PATIENCE_SECONDS} seconds. Start one: "
+            "dask worker."
+        ) from error
 
 
 def _call(number: int, work: Callable[[int], T]) -> T:
@@ -44,16 +69,8 @@ def _connect(scheduler: str) -> Any:
     except ImportError as error:
         raise StockboostError("--scheduler needs Dask: pip install 'dask[distributed]'.") from error
     try:
-        client = Client(scheduler, timeout=PATIENCE_SECONDS, set_as_default=False)
+        return Client(scheduler, timeout=PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise StockboostError(
             f"No Dask scheduler answers at {scheduler}. Give its address as tcp://HOST:PORT."
         ) from error
-    try:
-        client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
-    except TimeoutError as error:
-        client.close()
-        raise StockboostError(
-            f"The scheduler at {scheduler} has no workers. Start one: dask worker."
-        ) from error
-    return client

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from stockboost.report.document import Chart
+from stockboost.report.document import Chart, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,11 +41,12 @@ def to_svg(chart: Chart) -> str:
         chart.draw(figure)
         svg = io.StringIO()
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return svg.getvalue()
+    return printable(svg.getvalue())
 
 
 def short(name: str, width: int = 28) -> str:
     """A name cut to fit an axis."""
+    name = printable(name)
     return name if len(name) <= width else name[: width - 1] + "…"
 
 

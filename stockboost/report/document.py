@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
 
 @dataclass(frozen=True)
 class Table:
@@ -69,6 +71,11 @@ class Report:
     sources: Sequence[str] = ()
 
 
+def printable(text: str) -> str:
+    """Spell out control characters, which could steer a terminal, and which XML forbids."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
 def number_text(number: float, digits: int = 4) -> str:
     """To so many significant digits, as people write numbers: 37,650 and 0.00001234, not 3.765e+04.
 
@@ -85,7 +92,7 @@ def _cell(value: Any, spec: str | None) -> str:
     if value is None or value != value:
         return "-"
     if isinstance(value, str):
-        return value
+        return printable(value)
     if spec is None:
         return number_text(value) if isinstance(value, float) else str(value)
     significant = re.fullmatch(r"\.(\d+)g", spec)

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from stockboost import __version__
 from stockboost.report.charts import to_svg
-from stockboost.report.document import Chart, Report
+from stockboost.report.document import Chart, Report, printable
 
 
 def render_page(report: Report, command: str = "") -> str:
@@ -18,9 +18,10 @@ def render_page(report: Report, command: str = "") -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("page.html").render(
+    page = templates.get_template("page.html").render(
         report=report, command=command, version=__version__, image=_image, kind=lambda x: type(x).__name__
     )
+    return printable(page)
 
 
 def render_for_notebook(report: Report) -> str:

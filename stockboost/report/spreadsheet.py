@@ -4,7 +4,9 @@ import re
 
 import pandas as pd
 
-_FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)[-+=@\t\r]")
+#: A sign with something to evaluate after it. `+`, `--` and `+/-` have nothing.
+_FORMULA = re.compile(r"""\s*[-+=@].*?[\w"'{]""", re.DOTALL)
+_SIGNED_NUMBER = re.compile(r"\s*[-+][$€£]?[\d.,]+([eE][-+]?\d+)?\s*%?\s*")
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -12,13 +14,15 @@ def to_csv(frame: pd.DataFrame) -> str:
     for at, (_, column) in enumerate(frame.items()):
         if column.dtype.kind == "f":
             safe.isetitem(at, column.astype(object))  # Python prints floats faster than numpy does
-        elif column.dtype.kind == "O":
-            risky = {text: _defuse(text) for text in column.unique() if _defuse(text) is not text}
-            if risky:
-                safe.isetitem(at, column.astype(object).replace(risky))
-    return safe.to_csv(index=False, header=[_defuse(name) for name in frame.columns], lineterminator="\n")
+        elif column.dtype.kind in "OU" and any(map(_is_formula, column.unique())):
+            safe.isetitem(at, column.astype(object).map(_as_text))
+    return safe.to_csv(index=False, header=[_as_text(name) for name in frame.columns], lineterminator="\n")
 
 
-def _defuse(value: object) -> object:
+def _is_formula(value: object) -> bool:
+    return isinstance(value, str) and bool(_FORMULA.match(value)) and not _SIGNED_NUMBER.fullmatch(value)
+
+
+def _as_text(value: object) -> object:
     """A leading apostrophe makes a spreadsheet show a would-be formula as the text it is."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    return f"'{value}" if _is_formula(value) else value

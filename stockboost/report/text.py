@@ -2,16 +2,14 @@
 
 import json
 import math
-import re
 import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from stockboost.report.document import Listing, Report, Table
+from stockboost.report.document import Listing, Report, Table, printable
 
 WIDTH = 100
 _GAP = 2
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def as_text(report: Report) -> str:
@@ -46,11 +44,6 @@ def as_json(report: Report) -> str:
 FORMATS: dict[str, Callable[[Report], str]] = {"table": as_text, "csv": as_csv, "json": as_json}
 
 
-def printable(text: str) -> str:
-    """A name from a user's file must not be able to steer the terminal."""
-    return _CONTROL_CHARACTERS.sub("?", text)
-
-
 def wrap(paragraph: str) -> str:
     return textwrap.fill(printable(paragraph), WIDTH, break_on_hyphens=False, break_long_words=False)
 
@@ -62,16 +55,15 @@ def _grid(table: Table) -> str:
     cells, numeric = table.cells(), table.numeric_columns()
     if not cells:
         return "(none)"
-    widths = [
-        max(len(name) + _GAP, *(len(row[at]) for row in cells)) for at, name in enumerate(table.columns)
-    ]
+    names = [printable(name) for name in table.columns]
+    widths = [max(len(name) + _GAP, *(len(row[at]) for row in cells)) for at, name in enumerate(names)]
     excess = sum(widths) + _GAP * (len(widths) - 1) - WIDTH
     widest = widths.index(max(widths))
     if excess > 0 and not numeric[widest]:
         for row in cells:
             row[widest] = textwrap.fill(row[widest], max(widths[widest] - excess, 20))
     align = ["right" if is_number else "left" for is_number in numeric]
-    return tabulate(cells, table.columns, colalign=align, disable_numparse=True)
+    return tabulate(cells, names, colalign=align, disable_numparse=True)
 
 
 def _plain(value: Any) -> Any:
@@ -81,7 +73,7 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {str(_plain(key)): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
