@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from copy import copy
+from dataclasses import dataclass
 
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
+from stockboost.checks import check_number
 from stockboost.errors import StockboostError
-from stockboost.messages import counted
+from stockboost.learners.array_checks import (
+    checked_categories,
+    checked_codes,
+    checked_features,
+    checked_target,
+    checked_weights,
+    refuse_infinities,
+)
 from stockboost.tables.frames import TableError
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Rows to learn from."""
+    """Rows to learn from. Constructing them checks and converts the arrays, since kernels check no bounds."""
 
     #: (rows, columns) of finite numbers, with NaN for a missing one.
     features: Floats
-    #: (rows,) class numbers from 0, or the values to regress on.
+    #: (rows,) class numbers from 0, or the values to regress on. Empty for PCA, which needs none.
     target: np.ndarray
     #: 0 for regression.
     n_classes: int
+    #: (rows,) how many times each row counts.
     weights: Floats | None = None
     #: (columns,) how many categories each column has, or 0 for numbers. Such a column holds codes from 0.
     categories: Ints | None = None
@@ -33,56 +42,57 @@ class Examples:
     #: How many dates a row's label looks ahead.
     horizon: int = 0
 
+    def __post_init__(self) -> None:
+        check_number("n_classes", self.n_classes, 0, whole=True)
+        check_number("horizon", self.horizon, 0, whole=True)
+        features = checked_features(self.features)
+        rows = len(features)
+        vars(self).update(
+            features=features,
+            target=checked_target(self.target, rows, self.n_classes),
+            n_classes=int(self.n_classes),
+            weights=None if self.weights is None else checked_weights(self.weights, rows),
+            categories=None if self.categories is None else checked_categories(self.categories, features),
+            groups=None if self.groups is None else checked_codes(self.groups, rows, "groups"),
+            times=None if self.times is None else checked_codes(self.times, rows, "times"),
+        )
+
     def take(self, rows: np.ndarray) -> Examples:
         by_row = {name: getattr(self, name) for name in ("features", "target", "weights", "groups", "times")}
-        return replace(self, **{name: array[rows] for name, array in by_row.items() if array is not None})
+        return self._unchecked(**{name: array[rows] for name, array in by_row.items() if array is not None})
+
+    def with_weights(self, weights: Floats | None) -> Examples:
+        """The same rows with weights that a learner computed. Like `take`, this repeats no check."""
+        return self._unchecked(weights=weights)
 
     def row_weights(self) -> Floats:
-        return np.ones(len(self.target)) if self.weights is None else self.weights
+        return np.ones(len(self.features)) if self.weights is None else self.weights
 
     def learnable(self) -> Examples:
-        """These examples less the rows of no weight, or a refusal if they can teach nothing."""
+        """These examples less the rows of zero weight, or an error if no learner could fit them."""
         kept = self if self.weights is None or self.weights.all() else self.take(self.weights > 0)
         if kept.features.size == 0:
             raise StockboostError(
                 "There is nothing to learn from: the training data has no rows or no columns."
             )
+        if kept.target.size == 0:
+            raise StockboostError("The target is empty. Give one value for each row of the features.")
         if kept.n_classes and (kept.target == kept.target[0]).all():
             raise StockboostError("The training rows hold only one class. Learning needs at least two.")
+        refuse_infinities(self.features)
         return kept
 
     def of_classes(self, learner: str) -> Examples:
         if not self.n_classes:
             raise StockboostError(
-                f"{learner} predicts classes, not numbers. Use a tree, a forest or AdaBoost."
+                f"{learner} predicts classes, not numbers. Use boost, linear, a tree or a forest."
             )
         return self
 
-
-def checked_features(features: Any, n_features: int | None = None) -> Floats:
-    """`features` as a (rows, columns) array of float64, or an error. It copies and reads no such array.
-
-    A fitted learner calls this before it predicts, with the number of columns that it was trained on.
-    """
-    array = _as_floats(features, "features")
-    if array.ndim != 2:
-        raise StockboostError(
-            f"The features must be shaped (rows, columns), not {array.shape}. Use reshape(-1, 1) for one "
-            "column, or reshape(1, -1) for one row."
-        )
-    if n_features is not None and array.shape[1] != n_features:
-        raise StockboostError(
-            f"This model was trained on {counted(n_features, 'column')}, but these rows have "
-            f"{array.shape[1]}. Give it the same columns, in the same order."
-        )
-    return array
-
-
-def _as_floats(values: Any, name: str) -> Floats:
-    try:
-        return np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise StockboostError(f"The {name} must be an array of numbers: {error}.") from None
+    def _unchecked(self, **changes: np.ndarray | None) -> Examples:
+        changed = copy(self)
+        vars(changed).update(changes)
+        return changed
 
 
 class NotFiniteError(TableError):
