@@ -27,9 +27,9 @@ from stockboost.learners.scatter import (
     axes_of_rows,
     near_origin,
     refuse_gaps,
-    varies,
     with_fixed_signs,
 )
+from stockboost.tables.preprocessing import varies
 
 #: In standard units, a direction with less variance than this is a twin or a sum of other columns.
 _REDUNDANT = 1e-8

@@ -17,9 +17,9 @@ from stockboost.learners.scatter import (
     axes_of_rows,
     near_origin,
     refuse_gaps,
-    varies,
     with_fixed_signs,
 )
+from stockboost.tables.preprocessing import varies
 
 #: A count; a share of the variance to explain; "kaiser", for those above the mean variance; or all.
 ComponentRule = int | float | Literal["kaiser"] | None

@@ -4,11 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stockboost.arrays import Bools, Floats
+from stockboost.arrays import Floats
 from stockboost.errors import StockboostError
 
-#: A column whose spread is under this part of its size differs only by rounding, like 0.3 and 0.1 + 0.2.
-_ROUNDING = 1e-14
 _SAMPLE_ROWS = 64
 
 
@@ -27,10 +25,6 @@ def near_origin(features: Floats) -> tuple[Floats, Floats]:
     if (np.abs(typical) <= 30 * np.abs(sample - typical).mean(axis=0)).all():
         return features, np.zeros(features.shape[1])
     return features - typical, typical
-
-
-def varies(variances: Floats, means: Floats) -> Bools:
-    return variances > (_ROUNDING * means) ** 2
 
 
 def refuse_gaps(sums: Floats) -> None:
