@@ -31,6 +31,12 @@ FEATURES = ("weight", "sugar", "colour", "organic")
 
 #: A name, then the target and the recipe.
 KINDS = {
+    "boost": ("ripe", Recipe.parse("boost", {"n_estimators": "40", "learning_rate": "0.2"})),
+    "boost-multiclass": ("variety", Recipe.parse("boost", {"n_estimators": "20", "learning_rate": "0.2"})),
+    "boost-regression": ("price", Recipe.parse("boost", {"n_estimators": "30", "early_stopping": "no"})),
+    "additive": ("ripe", Recipe.parse("additive", {"n_estimators": "100"})),
+    "additive-multiclass": ("variety", Recipe.parse("additive", {"n_estimators": "60"})),
+    "additive-regression": ("price", Recipe.parse("additive", {"n_estimators": "100"})),
     "stump": ("ripe", Recipe("stump")),
     "tree": ("variety", Recipe.parse("tree", {"max_depth": "3", "criterion": "entropy"})),
     "tree-regression": ("price", Recipe.parse("tree", {"max_depth": "3"})),

@@ -9,18 +9,18 @@ from stockboost.arrays import Bools, Floats, Ints
 from stockboost.engine.compiler import inline, kernel, unsigned
 from stockboost.threads import in_parallel
 
-#: One cache line holds four nodes. `question` is twice the feature, plus 1 if missing values go right.
+#: One cache line holds four nodes. `question` is four times the feature, plus the two flags below.
 _NODE = np.dtype([("threshold", np.float64), ("left", np.uint32), ("question", np.uint32)])
-_BLOCK = 128
-#: Levels descended before the rows that have reached a leaf are set aside.
-_LEVELS_A_LOOK = 3
+_MISSING_RIGHT, _BY_SET = 1, 2
+#: This many walks, each of one row down one tree, take their steps together.
+_WALKS = 128
+#: Levels descended before the walks that have reached a leaf are set aside.
+_LEVELS_PER_CHECK = 3
 _CELLS_IN_CACHE = 160_000
-_FEWEST_ROWS_A_TASK = 256
-#: Reading this many nodes in order takes about as long as one row's jumps through an uncached tree.
-_NODES_A_ROW = 32
+_MIN_ROWS_PER_TASK = 256
 
 
-class FlatTree(Protocol):
+class FlatNodes(Protocol):
     @property
     def feature(self) -> Ints: ...
     @property
@@ -29,116 +29,113 @@ class FlatTree(Protocol):
     def left(self) -> Ints: ...
     @property
     def missing_left(self) -> Bools: ...
+    @property
+    def category_sets(self) -> Ints: ...
 
 
 class PackedTrees:
     """The nodes of several trees in one array. A leaf leads to itself."""
 
-    def __init__(self, trees: Sequence[FlatTree]) -> None:
-        ends = np.cumsum([len(tree.feature) for tree in trees])
-        self._spans = np.column_stack([np.append(0, ends[:-1]), ends])
-        self._nodes = np.empty(ends[-1], _NODE)
-        self._columns = 1 + max(
-            _pack(
-                np.asarray(tree.feature, np.int32),
-                tree.threshold,
-                np.asarray(tree.left, np.int32),
-                tree.missing_left,
-                root,
-                self._nodes,
-            )
-            for tree, root in zip(trees, self._spans[:, 0], strict=True)
-        )
+    def __init__(self, parts: Sequence[FlatNodes], split_by_sets: Bools, sizes: Ints | None = None) -> None:
+        """Each part is one tree, unless `sizes` gives the number of nodes in each tree."""
+        part_sizes = np.array([len(part.feature) for part in parts])
+        sizes = part_sizes if sizes is None else sizes
+        self._roots, self._columns = np.cumsum(sizes) - sizes, len(split_by_sets)
+        self._sets = np.concatenate([part.category_sets for part in parts])
+        self._nodes = np.empty(part_sizes.sum(), _NODE)
+        root_of_node, start, first_set = self._roots.astype(np.uint32).repeat(sizes), 0, 0
+        for part in parts:
+            stop, splits = start + len(part.feature), part.feature >= 0
+            nodes, by_set = self._nodes[start:stop], split_by_sets[part.feature]
+            nodes["threshold"] = np.where(splits, part.threshold + first_set * by_set, np.inf)
+            nodes["left"] = np.where(splits, root_of_node[start:stop] + part.left, np.arange(start, stop))
+            nodes["question"] = splits * (4 * part.feature + _BY_SET * by_set + ~part.missing_left)
+            start, first_set = stop, first_set + len(part.category_sets)
 
     def leaves(self, features: Floats) -> Ints:
         """The node of the first tree at which each row ends."""
-        leaves = np.empty(len(features), np.int64)
-        _find_leaves(self._nodes, self._checked(features), leaves)
-        return leaves
+        tally = np.zeros((len(features), 1))
+        numbers = np.arange(len(self._nodes), dtype=float)[:, np.newaxis]
+        self.add_up(features, numbers, slice(1), tally, jobs=1)
+        return tally[:, 0].astype(np.intp)
 
     def add_up(self, features: Floats, values: Floats, trees: slice, tally: Floats, jobs: int | None) -> None:
-        """Add to each row of `tally` the `values` of the leaves that the row reaches in `trees`, in order."""
-        features, spans = self._checked(features), self._spans[trees]
-        rows = max(min(_CELLS_IN_CACHE // features.shape[1], len(features) // 2 + 1), _FEWEST_ROWS_A_TASK)
+        """Add to each row of `tally` the `values` of the leaves that the row reaches in `trees`, in order.
+
+        If `tally` is wider than `values`, the trees take its columns in turn.
+        """
+        assert features.shape[1] == self._columns  # the kernel checks no bounds
+        features = np.ascontiguousarray(features, float).view()
+        features.flags.writeable = False  # or read-only input would compile the kernel a second time
+        roots = self._roots[trees]
+        if len(features) <= _MIN_ROWS_PER_TASK:
+            _add_up(self._nodes, self._sets, roots, values, features, tally)
+            return
+        rows = max(min(_CELLS_IN_CACHE // self._columns, len(features) // 2 + 1), _MIN_ROWS_PER_TASK)
 
         def add_chunk(start: int) -> None:
-            chunk, sums = features[start : start + rows], tally[start : start + rows]
-            _add_up(self._nodes, spans, values, chunk, bool(np.isnan(chunk).any()), sums)
+            chunk = slice(start, start + rows)
+            _add_up(self._nodes, self._sets, roots, values, features[chunk], tally[chunk])
 
         list(in_parallel(add_chunk, range(0, len(features), rows), jobs))
-
-    def _checked(self, features: Floats) -> Floats:
-        if features.shape[1] < max(self._columns, 1):  # the kernels check no bounds
-            raise IndexError(f"The trees read {self._columns} columns, but there are {features.shape[1]}.")
-        readable = np.ascontiguousarray(features, float).view()
-        readable.flags.writeable = False  # or read-only input would compile each kernel a second time
-        return readable
-
-
-@kernel
-def _pack(
-    feature: Ints, threshold: Floats, left: Ints, missing_left: Bools, root: int, nodes: np.ndarray
-) -> int:
-    """Write a tree into `nodes` from `root` on. Return the last feature that it reads."""
-    last = 0
-    for at in range(len(feature)):
-        node, splits = nodes[root + at], feature[at] >= 0
-        node.threshold = threshold[at] if splits else np.inf
-        node.left = root + (left[at] if splits else at)
-        node.question = 2 * feature[at] + (not missing_left[at]) if splits else 0
-        last = max(last, feature[at])
-    return last
-
-
-@kernel
-def _find_leaves(nodes: np.ndarray, features: Floats, leaves: Ints) -> None:
-    scratch, reached = np.empty((2, _BLOCK), np.uint32), np.empty(_BLOCK, np.uint32)
-    for start in range(0, len(features), _BLOCK):
-        block = features[start : start + _BLOCK]
-        _descend(nodes, 0, block, True, scratch, reached)
-        for row in range(len(block)):
-            leaves[start + row] = reached[row]
 
 
 @kernel
 def _add_up(
-    nodes: np.ndarray, spans: Ints, values: Floats, features: Floats, gaps: bool, tally: Floats
-) -> int:
-    """The result means nothing: it keeps the compiler from dropping the reads that warm the cache."""
-    scratch, reached, read = np.empty((2, _BLOCK), np.uint32), np.empty(_BLOCK, np.uint32), 0
-    for tree in range(len(spans)):
-        root, end = spans[tree, 0], spans[tree, 1]
-        if len(features) * _NODES_A_ROW > end - root:
-            for at in range(unsigned(root), unsigned(end), unsigned(4)):
-                read ^= nodes[at].left
-        for start in range(0, len(features), _BLOCK):
-            block, sums = features[start : start + _BLOCK], tally[start : start + _BLOCK]
-            _descend(nodes, root, block, gaps, scratch, reached)
-            for output in range(values.shape[1]):
-                for row in range(len(block)):
-                    sums[row, output] += values[reached[row], output]
-    return read
+    nodes: np.ndarray, sets: Ints, roots: Ints, values: Floats, features: Floats, tally: Floats
+) -> None:
+    """Many rows go down one tree together, or a few rows down many trees."""
+    n_rows, width = len(features), values.shape[1]
+    walks = np.empty((4, _WALKS), np.uint32)
+    gaps = False
+    for row in range(n_rows):
+        for column in range(features.shape[1]):
+            gaps |= np.isnan(features[row, column])
+    rows_at_once = max(min(n_rows, _WALKS), 1)
+    trees_at_once = _WALKS // rows_at_once
+    for first_tree in range(0, len(roots), trees_at_once):
+        last_tree = min(first_tree + trees_at_once, len(roots))
+        for first_row in range(0, n_rows, rows_at_once):
+            rows, count = unsigned(min(rows_at_once, n_rows - first_row)), unsigned(0)
+            for tree in range(first_tree, last_tree):
+                for row in range(rows):
+                    walks[0, count + row], walks[1, count + row] = unsigned(first_row) + row, roots[tree]
+                    walks[2, count + row] = count + row
+                count += rows
+            _descend(nodes, sets, features, gaps, walks, count)
+            count = unsigned(0)
+            for tree in range(first_tree, last_tree):
+                first_output = unsigned(tree * width % tally.shape[1])
+                for output in range(unsigned(width)):
+                    for row in range(rows):
+                        leaf = walks[3, count + row]
+                        tally[unsigned(first_row) + row, first_output + output] += values[leaf, output]
+                count += rows
 
 
 @inline
-def _descend(nodes: np.ndarray, root: int, block: Floats, gaps: bool, scratch: Ints, reached: Ints) -> None:
-    """Step all rows down a level at a time: their loads overlap, and no branch depends on the data.
+def _descend(nodes: np.ndarray, sets: Ints, features: Floats, gaps: bool, walks: Ints, count: int) -> None:
+    """Step all walks down a level at a time: their loads overlap, and no branch depends on a number.
 
     `gaps` says whether a value may be missing.
     """
-    moving, here, count = scratch[0], scratch[1], unsigned(len(block))
-    for row in range(len(block)):
-        moving[row], here[row] = row, root
+    row_of, node_of, number_of, leaf_of = walks[0], walks[1], walks[2], walks[3]
     while count:
-        for _ in range(_LEVELS_A_LOOK):
-            for at in range(count):
-                node = nodes[here[at]]
-                value = block[moving[at], unsigned(node.question >> 1)]
-                missing_right = (value != value) & (node.question & 1) if gaps else 0
-                here[at] = node.left + ((value > node.threshold) | missing_right)
-        still = unsigned(0)
-        for at in range(count):
-            row, place = moving[at], here[at]
-            reached[row], moving[still], here[still] = place, row, place
-            still += unsigned(nodes[place].left != place)
-        count = still
+        for _ in range(_LEVELS_PER_CHECK):
+            for walk in range(count):
+                node = nodes[node_of[walk]]
+                value = features[row_of[walk], unsigned(node.question >> 2)]
+                right, missing = value > node.threshold, gaps and value != value
+                if len(sets) and node.question & _BY_SET:
+                    missing = not 0 <= value < 8 * sets.shape[1]
+                    code = unsigned(0 if missing else value)
+                    byte = sets[unsigned(node.threshold), code >> unsigned(3)]
+                    right = (not missing) & (not byte >> (code & unsigned(7)) & 1)
+                node_of[walk] = node.left + (right | (missing & node.question & _MISSING_RIGHT))
+        unfinished = unsigned(0)
+        for walk in range(count):
+            row, at, number = row_of[walk], node_of[walk], number_of[walk]
+            leaf_of[number] = at
+            row_of[unfinished], node_of[unfinished], number_of[unfinished] = row, at, number
+            unfinished += unsigned(nodes[at].left != at)
+        count = unfinished

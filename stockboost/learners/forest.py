@@ -15,6 +15,7 @@ from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
 from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares, check_threshold, most_likely
+from stockboost.learners.categories import Categories
 from stockboost.learners.description import (
     Note,
     OutOfBagScore,
@@ -49,11 +50,16 @@ class Forest(Fitted):
     def n_classes(self) -> int:
         return self.trees[0].n_classes
 
+    @property
+    def categories(self) -> Categories:
+        return self.trees[0].categories
+
     def answer(self, features: Floats, jobs: int | None = None) -> Answers:
         return next(self.staged(features, [len(self.trees)], jobs))
 
     def staged(self, features: Floats, sizes: Sequence[int], jobs: int | None = None) -> Iterator[Answers]:
         tally = np.zeros((len(features), self._ballots.shape[1]))
+        features = self.categories.encode(features)
         for done, size in zip([0, *sizes], sizes, strict=False):
             self._packed.add_up(features, self._ballots, slice(done, size), tally, jobs)
             mean = tally / min(size, len(self.trees))
@@ -90,13 +96,17 @@ class Forest(Fitted):
 
     def to_json(self, names: Names) -> dict[str, Any]:
         voting = {"voting": self.voting, "threshold": self.threshold, "oob_score": self.oob_score}
-        return voting | {"trees": [tree.to_json(names) for tree in self.trees]}
+        return (
+            voting | self.categories.to_json(names) | {"trees": [tree.member_json() for tree in self.trees]}
+        )
 
     @classmethod
     def from_json(cls, field: Field, names: Names) -> Self:
-        oob_score = field.optional("oob_score")
+        oob_score, categories = field.optional("oob_score"), Categories.from_json(field, names)
         return cls(
-            tuple(Tree.from_json(tree, names) for tree in field["trees"].items()),
+            tuple(
+                Tree.from_member_json(tree, categories, len(names.classes)) for tree in field["trees"].items()
+            ),
             field["voting"].choice(["soft", "hard"] if names.classes else ["soft"]),
             field["threshold"].number(0, 1),
             oob_score.number() if oob_score else None,
@@ -110,7 +120,7 @@ class Forest(Fitted):
     def _packed(self) -> PackedTrees:
         from stockboost.engine.traversal import PackedTrees
 
-        return PackedTrees(self.trees)
+        return PackedTrees(self.trees, self.categories.split_by_sets)
 
 
 @dataclass(frozen=True)

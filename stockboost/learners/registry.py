@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from stockboost.learners.projection import Projection
 
 #: Each is a module of this package that defines `LEARNER`.
-BUILT_IN = ("adaboost", "forest", "tree", "stump", "logistic", "lda")
-DEFAULT_LEARNER = "adaboost"
+BUILT_IN = ("boost", "additive", "adaboost", "forest", "tree", "stump", "logistic", "lda", "linear")
+DEFAULT_LEARNER = "boost"
 #: Each is a module of this package that defines `PROJECTOR`.
 PROJECTIONS = ("pca", "lda")
 

@@ -15,17 +15,16 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from stockboost.arrays import Bools, Floats, Ints
+from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
-from stockboost.jsonio.fields import LARGEST, Field, finite_threshold
+from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares
-from stockboost.learners.description import (
-    Part,
-    TreeRules,
-)
+from stockboost.learners.categories import Categories
+from stockboost.learners.description import Part, TreeRules
 from stockboost.learners.formulas import Formula, Scale, TreeSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
+from stockboost.learners.nodes import Nodes, read_nodes
 
 if TYPE_CHECKING:
     from stockboost.engine.traversal import PackedTrees
@@ -35,17 +34,11 @@ MOST_MEMBERS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Tree(Fitted):
-    """Node 0 is the root. A split node's children are `left` and `left + 1`, both later in the arrays."""
+class Tree(Nodes, Fitted):
+    """Each node's `value` is its class shares, or its mean."""
 
     kind = "tree"
 
-    feature: Ints  #: -1 at a leaf, where the next three arrays hold zeros
-    threshold: Floats  #: values up to this go left
-    left: Ints
-    missing_left: Bools
-    weight: Floats  #: of the training rows that reached the node
-    value: Floats  #: (nodes, classes) shares of that weight, or (nodes, 1) means
     n_classes: int
     criterion: str
 
@@ -58,7 +51,7 @@ class Tree(Fitted):
 
     def leaves(self, features: Floats) -> Ints:
         """The node at which each row ends."""
-        return self._packed.leaves(features)
+        return self._packed.leaves(self.categories.encode(features))
 
     @cached_property
     def answers(self) -> np.ndarray:
@@ -94,46 +87,29 @@ class Tree(Fitted):
         return TreeSum([self], [self.value], np.zeros(self.value.shape[1]), scale)
 
     def to_json(self, names: Names) -> dict[str, Any]:
-        return {
-            "criterion": self.criterion,
-            "feature": self.feature,
-            "threshold": finite_threshold(self.threshold),
-            "left": self.left,
-            "missing_left": self.missing_left.astype(np.int8),
-            "node_weight": self.weight,
-            "value": self.value,
-        }
+        return self.member_json() | self.categories.to_json(names)
+
+    def member_json(self) -> dict[str, Any]:
+        """Without the categories, which an ensemble saves once for all its trees."""
+        return {"criterion": self.criterion} | self.nodes_json()
 
     @classmethod
     def from_json(cls, field: Field, names: Names) -> Self:
-        """The kernels that walk a tree check no bounds, so every index is proved sound here."""
-        nodes, n_classes = field["feature"].count(), len(names.classes)
-        feature = field["feature"].ints(nodes, -1, len(names.features) - 1)
-        left = field["left"].ints(nodes, 0, max(nodes - 2, 0))
-        splits = np.flatnonzero(feature >= 0)
-        children = left[splits]
-        reached = np.zeros(nodes, bool)
-        reached[children] = True
-        # Children follow their parent, so no path loops; and each pair has one parent, so no paths merge.
-        if nodes != 2 * len(splits) + 1 or (children <= splits).any() or not reached[1::2].all():
-            field["left"].refuse("give every node but the first one parent, which comes before it")
-        shares = (0.0, 1 + 1e-9) if n_classes else (-LARGEST, LARGEST)
+        return cls.from_member_json(field, Categories.from_json(field, names), len(names.classes))
+
+    @classmethod
+    def from_member_json(cls, field: Field, categories: Categories, n_classes: int) -> Self:
         return cls(
-            feature,
-            field["threshold"].floats((nodes,)),
-            left,
-            field["missing_left"].ints(nodes, 0, 1).astype(bool),
-            field["node_weight"].floats((nodes,), least=0),
-            field["value"].floats((nodes, n_classes or 1), *shares),
-            n_classes,
-            field["criterion"].choice(["gini", "entropy"] if n_classes else ["squared_error"]),
+            **read_nodes(field, categories, np.array([field["feature"].count()]), n_classes),
+            n_classes=n_classes,
+            criterion=field["criterion"].choice(["gini", "entropy"] if n_classes else ["squared_error"]),
         )
 
     @cached_property
     def _packed(self) -> PackedTrees:
         from stockboost.engine.traversal import PackedTrees
 
-        return PackedTrees([self])
+        return PackedTrees([self], self.categories.split_by_sets)
 
 
 @dataclass(frozen=True)
@@ -190,6 +166,7 @@ class TreeLearner:
             target = "classes" if examples.n_classes else "numbers"
             raise StockboostError(f"criterion={self._criterion} does not apply to a target of {target}.")
         self._grower = Grower(examples.features, examples.target, examples.n_classes, jobs, in_forest)
+        self._categories = Categories(np.zeros(examples.features.shape[1], np.int64))
         self._leaf_fraction = settings.min_weight_fraction_leaf
         self._rules = Rules(
             depth=int(settings.max_depth or len(examples.target)),
@@ -207,7 +184,13 @@ class TreeLearner:
         rules = self._rules
         if self._leaf_fraction:
             rules = rules._replace(leaf_weight=float(self._leaf_fraction * weights.sum()))
-        return Tree(*self._grower.grow(weights, rules, seed), self._n_classes, self._criterion)
+        return Tree(
+            *self._grower.grow(weights, rules, seed),
+            np.zeros((0, 0), np.uint8),
+            self._categories,
+            self._n_classes,
+            self._criterion,
+        )
 
 
 def fit_tree(

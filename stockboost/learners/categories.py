@@ -1,0 +1,69 @@
+"""How trees split a column of categories.
+
+A column of few categories is split by sets: each node orders them by its own rows' targets and cuts that
+order. With many categories of few rows each, such a search would fit noise. So that column is target encoded:
+each category stands for its shrunken mean target, and nodes cut those numbers. While training, a row sees only
+means that were taken without it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from stockboost.arrays import Bools, Floats, Ints
+from stockboost.errors import StockboostError
+from stockboost.jsonio.fields import Field
+from stockboost.learners.interface import Names
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """What the trees of one fit know of their features."""
+
+    #: (features,) how many categories each has, or 0 for numbers.
+    counts: Ints
+    #: By target-encoded feature, the number that each category stands for.
+    encodings: Mapping[int, Floats] = field(default_factory=dict)
+
+    @cached_property
+    def split_by_sets(self) -> Bools:
+        """(features,)"""
+        return (self.counts > 0) & ~np.isin(np.arange(len(self.counts)), list(self.encodings))
+
+    @cached_property
+    def set_bytes(self) -> int:
+        """The width of a set of categories, at a bit for each."""
+        return (int(self.counts[self.split_by_sets].max(initial=0)) + 7) // 8
+
+    def encode(self, features: Floats) -> Floats:
+        """The features as the trees compare them. An unknown category becomes NaN."""
+        if features.ndim != 2 or features.shape[1] != len(self.counts):
+            raise StockboostError(
+                f"The model reads rows of {len(self.counts)} columns, but the shape here is {features.shape}."
+            )
+        if not self.encodings:
+            return features
+        encoded = np.array(features, float, order="C")
+        for feature, numbers in self.encodings.items():
+            codes = encoded[:, feature]
+            known = (codes >= 0) & (codes < len(numbers))
+            codes[known], codes[~known] = numbers[codes[known].astype(np.intp)], np.nan
+        return encoded
+
+    def to_json(self, names: Names) -> dict[str, Any]:
+        by_name = {names.features[feature]: numbers for feature, numbers in self.encodings.items()}
+        return {"category_encodings": by_name} if by_name else {}
+
+    @classmethod
+    def from_json(cls, field: Field, names: Names) -> Self:
+        counts, encodings = np.array([len(known) for known in names.categories], np.int64), {}
+        if by_name := field.optional("category_encodings"):
+            for name in by_name.mapping():
+                feature = Field(name, by_name.place).look_up(names.feature_numbers)
+                encodings[feature] = by_name[name].floats((int(counts[feature]),))
+        return cls(counts, encodings)

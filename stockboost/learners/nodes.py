@@ -1,0 +1,98 @@
+"""The nodes of one or more trees as flat arrays, and their checked form in a model file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stockboost.arrays import Bools, Floats, Ints
+from stockboost.jsonio.fields import LARGEST, Field, finite_threshold
+from stockboost.learners.categories import Categories
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """A tree's first node is its root. A split's children are `left` and `left + 1`, counted from the root."""
+
+    feature: Ints  #: -1 at a leaf, where the next three arrays hold zeros
+    #: Values up to this go left. For a feature that is split by sets, the row of `category_sets`.
+    threshold: Floats
+    left: Ints
+    missing_left: Bools  #: where NaN goes, and an unknown category
+    weight: Floats  #: of the training rows that reached the node
+    value: Floats  #: (nodes, outputs)
+    #: (sets, bytes): a bit for each category, the lowest bit first, which is 1 if the category goes left.
+    category_sets: Ints
+    categories: Categories
+
+    def is_categorical(self, node: int) -> bool:
+        """Whether a split node asks for a category. If so, read `left_categories` and not `threshold`."""
+        return bool(self.categories.counts[self.feature[node]])
+
+    def left_categories(self, node: int) -> Ints:
+        """The ascending codes that go left at a categorical split."""
+        feature, threshold = int(self.feature[node]), self.threshold[node]
+        if feature in self.categories.encodings:
+            return np.flatnonzero(self.categories.encodings[feature] <= threshold)
+        bits = np.unpackbits(self.category_sets[int(threshold)], bitorder="little")
+        return np.flatnonzero(bits[: self.categories.counts[feature]])
+
+    def goes_left(self, node: int, values: Floats) -> Bools:
+        """For each value of a split node's feature, whether it goes to the left child."""
+        if self.is_categorical(node):
+            known = (values >= 0) & (values < self.categories.counts[self.feature[node]])
+            return np.where(known, np.isin(values, self.left_categories(node)), self.missing_left[node])
+        return np.where(np.isnan(values), self.missing_left[node], values <= self.threshold[node])
+
+    def nodes_json(self) -> dict[str, Any]:
+        arrays = {
+            "feature": self.feature,
+            "threshold": finite_threshold(self.threshold),
+            "left": self.left,
+            "missing_left": self.missing_left.astype(np.int8),
+            "node_weight": self.weight,
+            "value": self.value,
+        }
+        return arrays | ({"category_sets": self.category_sets} if len(self.category_sets) else {})
+
+
+def read_nodes(field: Field, categories: Categories, sizes: Ints, n_classes: int = 0) -> dict[str, Any]:
+    """The fields of `Nodes`, for trees of these sizes. Kernels check no bounds, so every index is checked here."""
+    count = int(sizes.sum())
+    feature = field["feature"].ints(count, -1, len(categories.counts) - 1)
+    left = field["left"].ints(count, 0, max(count - 2, 0))
+    if not _are_trees(feature, left, sizes):
+        field["left"].refuse("give every node but the first one parent, which comes before it")
+
+    threshold = field["threshold"].floats((count,))
+    set_rows = threshold[(feature >= 0) & categories.split_by_sets[feature]]
+    sets = np.zeros((0, categories.set_bytes), np.uint8)
+    if len(set_rows):
+        if not np.array_equal(np.sort(set_rows), np.arange(len(set_rows))):
+            field["threshold"].refuse("give each split on categories its own row of category_sets")
+        sets = field["category_sets"].floats((len(set_rows), categories.set_bytes), 0, 255).astype(np.uint8)
+    value_range = (0.0, 1 + 1e-9) if n_classes else (-LARGEST, LARGEST)
+    return {
+        "feature": feature,
+        "threshold": threshold,
+        "left": left,
+        "missing_left": field["missing_left"].ints(count, 0, 1).astype(bool),
+        "weight": field["node_weight"].floats((count,), least=0),
+        "value": field["value"].floats((count, n_classes or 1), *value_range),
+        "category_sets": sets,
+        "categories": categories,
+    }
+
+
+def _are_trees(feature: Ints, left: Ints, sizes: Ints) -> bool:
+    """Children follow their parent within its tree, so no path loops; each has one parent, so none merge."""
+    ends = np.cumsum(sizes)
+    roots, splits = ends - sizes, np.flatnonzero(feature >= 0)
+    tree = ends.searchsorted(splits, side="right")
+    children = roots[tree] + left[splits]
+    if (children <= splits).any() or (children + 1 >= ends[tree]).any():
+        return False
+    reached = np.bincount(np.concatenate([roots, children, children + 1]), minlength=len(feature))
+    return bool((reached == 1).all())
