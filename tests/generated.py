@@ -52,6 +52,7 @@ KINDS = {
     "adaboost-regression": ("price", Recipe.parse("adaboost", {"n_estimators": "4"})),
     "logistic": ("ripe", Recipe.parse("logistic", {"C": "inf"})),
     "logistic-multiclass": ("variety", Recipe("logistic")),
+    "linear": ("price", Recipe("linear")),
     "lda": ("variety", Recipe("lda")),
     "pca": (None, Recipe.parse("pca", {"n_components": "2"})),
     "pca-then-logistic": ("ripe", Recipe.parse("logistic", {"n_components": "0.9"}, reduce="pca")),

@@ -11,10 +11,10 @@ import numpy as np
 from stockboost.arrays import Floats
 from stockboost.checks import check_number
 from stockboost.jsonio.fields import Field
-from stockboost.learners.base import Examples, as_shares, check_threshold
+from stockboost.learners.base import Examples, as_shares, check_threshold, checked_features
 from stockboost.learners.boosting import BoostingSettings, answers_from, boost_rounds, output_count
-from stockboost.learners.description import Part, Threshold
-from stockboost.learners.formulas import Formula, TermSum
+from stockboost.learners.description import Part, Scorecard, Threshold
+from stockboost.learners.formulas import TermSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
 from stockboost.learners.scorecard import read_term, term_json
 from stockboost.learners.terms import Axis, Term
@@ -29,8 +29,6 @@ class Additive(Fitted):
 
     #: Those of one column first, then the pairs.
     terms: tuple[Term, ...]
-    #: For each term, the share of the training rows in each step: shaped as its values, less the outputs.
-    shares: tuple[Floats, ...]
     #: (outputs,)
     intercepts: Floats
     n_features: int
@@ -39,6 +37,7 @@ class Additive(Fitted):
 
     def scores(self, features: Floats, jobs: int | None = None) -> Floats:
         """(rows, outputs) values or log-odds."""
+        features = checked_features(features, self.n_features)
         scores = np.tile(self.intercepts, (len(features), 1))
         for term in self.terms:
             scores += term.at(features)
@@ -50,8 +49,8 @@ class Additive(Fitted):
     def importances(self, n_features: int) -> Floats:
         """Each feature's share of the terms' variances. A pair's is divided equally."""
         variances = np.zeros(n_features)
-        for term, shares in zip(self.terms, self.shares, strict=True):
-            variance = (shares[..., np.newaxis] * term.values**2).sum()
+        for term in self.terms:
+            variance = np.average((term.values**2).sum(axis=-1), weights=term.weights)
             variances[[axis.feature for axis in term.axes]] += variance / len(term.axes)
         return as_shares(variances)
 
@@ -61,23 +60,22 @@ class Additive(Fitted):
         return f"{curves} and {counted(pairs, 'pair')}" if pairs else curves
 
     def describe(self) -> Iterator[Part]:
+        yield Scorecard(self.formula())
         yield Threshold(self.threshold)
 
-    def formula(self) -> Formula:
+    def formula(self) -> TermSum:
         return TermSum(self.terms, self.intercepts, "log-odds" if self.n_classes else "value")
 
     def to_json(self, names: Names) -> dict[str, Any]:
-        terms = [term_json(*both, names) for both in zip(self.terms, self.shares, strict=True)]
+        terms = [term_json(term, names) for term in self.terms]
         return {"intercepts": self.intercepts, "threshold": self.threshold, "terms": terms}
 
     @classmethod
     def from_json(cls, field: Field, names: Names) -> Self:
         outputs = output_count(len(names.classes))
         listed = [] if field["terms"].value == [] else field["terms"].items()
-        read = [read_term(term, names, outputs) for term in listed]
         return cls(
-            tuple(term for term, _ in read),
-            tuple(shares for _, shares in read),
+            tuple(read_term(term, names, outputs) for term in listed),
             field["intercepts"].floats((outputs,)),
             len(names.features),
             len(names.classes),
@@ -113,10 +111,9 @@ def fit_additive(
         values = np.zeros((len(probes), len(start)))
         for at, t in own:
             values[:, at % len(start)] += np.where(t.goes_left(0, probes), t.value[1, 0], t.value[2, 0])
-        terms.append(Term((axis,), values))
-        shares.append(as_shares(np.bincount(axis.steps(examples.features), minlength=len(probes))))
+        terms.append(Term((axis,), values, as_shares(np.bincount(axis.steps(examples.features), minlength=len(probes)))))
     return Additive(
-        tuple(terms), tuple(shares), start, examples.features.shape[1], examples.n_classes, settings.threshold
+        tuple(terms), start, examples.features.shape[1], examples.n_classes, settings.threshold
     )
 
 

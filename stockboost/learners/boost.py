@@ -16,7 +16,7 @@ from stockboost.learners.base import Examples, as_shares, check_threshold
 from stockboost.learners.boosting import BoostingSettings, answers_from, boost_rounds, output_count
 from stockboost.learners.categories import Categories
 from stockboost.learners.description import Note, Part, Threshold
-from stockboost.learners.formulas import Formula, TreeSum
+from stockboost.learners.formulas import Formula, Scale, TreeSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
 from stockboost.learners.nodes import Nodes, read_nodes
 from stockboost.learners.tree import Tree
@@ -106,9 +106,10 @@ class BoostedTrees(Fitted):
         ]
 
     def formula(self) -> Formula:
-        trees, outputs = self.member_trees(), np.eye(len(self.intercepts))
-        values = [tree.value * outputs[at % len(outputs)] for at, tree in enumerate(trees)]
-        return TreeSum(trees, values, self.intercepts, "log-odds" if self.n_classes else "value")
+        trees = self.member_trees()
+        outputs = [at % len(self.intercepts) for at in range(len(trees))]
+        scale: Scale = "log-odds" if self.n_classes else "value"
+        return TreeSum(trees, [tree.value for tree in trees], self.intercepts, scale, outputs)
 
     def to_json(self, names: Names) -> dict[str, Any]:
         return {

@@ -16,8 +16,8 @@ from typing import Any, Self
 import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
-from stockboost.errors import StockboostError
 from stockboost.jsonio.fields import Field
+from stockboost.learners.base import checked_features
 from stockboost.learners.interface import Names
 
 
@@ -42,10 +42,7 @@ class Categories:
 
     def encode(self, features: Floats) -> Floats:
         """The features as the trees compare them. An unknown category becomes NaN."""
-        if features.ndim != 2 or features.shape[1] != len(self.counts):
-            raise StockboostError(
-                f"The model reads rows of {len(self.counts)} columns, but the shape here is {features.shape}."
-            )
+        features = checked_features(features, len(self.counts))
         if not self.encodings:
             return features
         encoded = np.array(features, float, order="C")

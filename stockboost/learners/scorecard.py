@@ -20,26 +20,25 @@ from stockboost.learners.interface import Names
 from stockboost.learners.terms import Axis, Term
 
 
-def term_json(term: Term, shares: Floats, names: Names) -> dict[str, Any]:
+def term_json(term: Term, names: Names) -> dict[str, Any]:
+    assert term.weights is not None
     axes = [_axis_json(axis, names) for axis in term.axes]
     points = (term.values[..., 0] if term.values.shape[-1] == 1 else term.values).tolist()
     if len(axes) == 2:
-        return {"down": axes[0], "across": axes[1], "points": points, "share": shares.tolist()}
-    for step, own_points, share in zip(axes[0]["steps"], points, shares.tolist(), strict=True):
+        return {"down": axes[0], "across": axes[1], "points": points, "share": term.weights.tolist()}
+    for step, own_points, share in zip(axes[0]["steps"], points, term.weights.tolist(), strict=True):
         step |= {"points": own_points, "share": share}
     return axes[0]
 
 
-def read_term(field: Field, names: Names, outputs: int) -> tuple[Term, Floats]:
-    """The term, and the share of the training rows in each of its steps."""
-
+def read_term(field: Field, names: Names, outputs: int) -> Term:
     def points_in(cell: Field) -> Any:
         return cell.floats((outputs,)) if outputs > 1 else [cell.number()]
 
     if field.optional("down") is None:
         axis, steps = _read_axis(field, names), field["steps"].items()
         points = np.array([points_in(step["points"]) for step in steps])
-        return Term((axis,), points), np.array([step["share"].number(0, 1) for step in steps])
+        return Term((axis,), points, np.array([step["share"].number(0, 1) for step in steps]))
 
     down, across = _read_axis(field["down"], names), _read_axis(field["across"], names)
     shape, grid = (
@@ -49,7 +48,7 @@ def read_term(field: Field, names: Names, outputs: int) -> tuple[Term, Floats]:
     if [len(row) for row in grid] != [shape[1]] * shape[0]:
         field["points"].refuse(f"hold {shape[0]} rows of {shape[1]} points")
     points = np.array([[points_in(cell) for cell in row] for row in grid])
-    return Term((down, across), points), field["share"].floats(shape, 0, 1)
+    return Term((down, across), points, field["share"].floats(shape, 0, 1))
 
 
 def _axis_json(axis: Axis, names: Names) -> dict[str, Any]:

@@ -27,19 +27,20 @@ class Axis(NamedTuple):
 
     def steps(self, features: Floats) -> Ints:
         values = features[:, self.feature]
-        missing = np.isnan(values)
         if self.cuts is not None:
-            return np.where(missing, self.missing_step, self.cuts.searchsorted(values))
+            return np.where(np.isnan(values), self.missing_step, self.cuts.searchsorted(values))
         assert self.category_steps is not None
-        return np.where(
-            missing, self.missing_step, self.category_steps[np.nan_to_num(values).astype(np.intp)]
-        )
+        known = (values >= 0) & (values < len(self.category_steps))
+        codes = np.where(known, values, 0).astype(np.intp)
+        return np.where(known, self.category_steps[codes], self.missing_step)
 
 
 class Term(NamedTuple):
     axes: tuple[Axis, ...]
     #: (steps, outputs), or for a pair (steps, steps, outputs)
     values: Floats
+    #: The share of the training weight in each step: shaped as `values`, less the outputs.
+    weights: Floats | None = None
 
     def at(self, features: Floats) -> Floats:
         """(rows, outputs)"""
