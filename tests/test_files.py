@@ -38,3 +38,19 @@ def test_an_input_is_recognised_under_any_name(tmp_path, monkeypatch, source, ou
 def test_two_outputs_may_not_share_a_file(tmp_path):
     with pytest.raises(StockboostError, match="two outputs"):
         refuse_overwriting([], [tmp_path / "a", tmp_path / "a"])
+
+
+def test_a_read_only_file_is_refused_before_the_work_and_after(tmp_path):
+    (tmp_path / "kept").write_text("old")
+    (tmp_path / "kept").chmod(0o444)
+    for attempt in (lambda path: refuse_overwriting([], [path]), lambda path: write_atomically(path, "new")):
+        with pytest.raises(StockboostError, match="read-only"):
+            attempt(tmp_path / "kept")
+    assert (tmp_path / "kept").read_text() == "old"
+
+
+def test_a_destination_that_cannot_be_made_stops_a_search_before_it_starts(cli, monkeypatch):
+    Path("file").write_text("x,y")
+    monkeypatch.setattr("stockboost.api.tables.load_table", None)
+    tune = ["tune", "file", "--target", "y", "--grid", "max_depth=1,2"]
+    assert "Cannot write file/m.json" in cli(*tune, "--model", "file/m.json", fails=True).stderr

@@ -1,9 +1,10 @@
 import shlex
-from datetime import date, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import click
 
+import stockboost
 from stockboost.cli import options
 
 
@@ -12,9 +13,8 @@ from stockboost.cli import options
 @click.option(
     "--tickers",
     metavar="LIST",
-    default="dow-2024",
-    show_default=True,
-    help="dow-2013, dow-2024 or Yahoo's symbols, such as AAPL,MSFT,BRK-B.",
+    help="dow-2013, dow-2024 or Yahoo's symbols, such as AAPL,MSFT,BRK-B.  "
+    "[default: dow-2024; with --day, the model's]",
 )
 @click.option("--index", metavar="SYMBOL", default="^IXIC", help="The index.  [default: ^IXIC, the NASDAQ]")
 @options.first_date
@@ -22,13 +22,7 @@ from stockboost.cli import options
 @click.option("--day", metavar="DATE|last", help="Get this one day, as a file for testoneday.")
 @click.option("--replace", is_flag=True, help="Replace files that exist.")
 def download(
-    destination: Path | None,
-    tickers: str,
-    index: str,
-    first: datetime | None,
-    last: datetime | None,
-    day: str | None,
-    replace: bool,
+    destination: Path | None, tickers: str | None, index: str, day: str | None, **keywords: Any
 ) -> None:
     """Get daily prices from Yahoo Finance.
 
@@ -41,31 +35,14 @@ def download(
       stockboost download prices --tickers dow-2024 --from 2024-01-01 --to 2024-12-31
       stockboost download day.txt --day last
     """
-    from stockboost.data import yahoo
-    from stockboost.data.tickers import resolve_tickers
+    from stockboost.api.downloading import history_path
 
-    symbols, index = resolve_tickers(tickers), index.upper()
+    destination = destination or Path("day.txt" if day else "prices")
+    dates = stockboost.download(destination, tickers=tickers, index=index, day=day, **keywords)["Date"]
     if day:
-        if first or last:
-            raise click.UsageError("--day gets one day, so it cannot go with --from or --to.")
-        file = destination or Path("day.txt")
-        _keep_existing([file], replace)
-        written = yahoo.download_day(file, symbols, None if day == "last" else options.DATE(day).date())
-        click.echo(
-            f"Wrote {written} to {file}. Next:\n  {shlex.join(['stockboost', 'testoneday', str(file)])}"
-        )
+        written, then = f"{dates.max()} to {destination}", ["testoneday", str(destination)]
     else:
-        folder = destination or Path("prices")
-        _keep_existing([yahoo.history_path(folder, symbol) for symbol in (*symbols, index)], replace)
-        end = last.date() if last else date.today()
-        start = first.date() if first else end - timedelta(days=365)
-        index_file = yahoo.download_history(folder, symbols, index, start, end)
-        learn = ["learn", "--prices", str(folder), "--index", str(index_file), "--tickers", tickers]
-        click.echo(f"Wrote {start} to {end} into {folder}. Next:\n  stockboost {shlex.join(learn)}")
-
-
-def _keep_existing(files: list[Path], replace: bool) -> None:
-    """An older file may hold days that the new one will not."""
-    existing = next((file for file in files if file.exists()), None)
-    if existing and not replace:
-        raise click.ClickException(f"{existing} exists. Name another destination, or pass --replace.")
+        written = f"{dates.min()} to {dates.max()} into {destination}"
+        files = ["--prices", str(destination), "--index", str(history_path(destination, index))]
+        then = ["learn", *files, "--tickers", tickers or "dow-2024"]
+    click.echo(f"Wrote {written}. Next:\n  stockboost {shlex.join(then)}")

@@ -6,14 +6,13 @@ import logging
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
-from typing import TextIO
-from contextlib import suppress
 from stockboost import __version__
 from stockboost.errors import StockboostError, notices
 from stockboost.progress import bars_wanted
@@ -79,9 +78,6 @@ def main() -> None:
 
 def run(*command: str) -> None:
     """Run as a process."""
-    # Searching freshly imported libraries for garbage, now and at exit, takes a quarter of a short command.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     interrupted = False
 
     def interrupt(*_: object) -> None:
@@ -92,7 +88,7 @@ def run(*command: str) -> None:
     signal.signal(signal.SIGINT, interrupt)
     sys.argv[1:1] = command  # on Windows click expands *.csv, but only in arguments that it fetches itself
     try:
-        sys.stdout, sys.stderr = _as_utf8(1), _as_utf8(2)
+        _prepare_process()
         main(prog_name="stockboost")
     except OSError as error:
         with suppress(OSError):
@@ -101,6 +97,13 @@ def run(*command: str) -> None:
     finally:
         if interrupted:  # whatever error a library made of it, and without waiting for worker threads
             os._exit(130)
+
+
+def _prepare_process() -> None:
+    # Searching freshly imported libraries for garbage, now and at exit, takes a quarter of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    sys.stdout, sys.stderr = _as_utf8(1), _as_utf8(2)
 
 
 def _as_utf8(descriptor: int) -> TextIO:

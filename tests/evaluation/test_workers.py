@@ -2,6 +2,7 @@
 
 import os
 import socket
+import time
 
 import pytest
 
@@ -48,8 +49,19 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_same_result(cli, tmp_pat
 
 def test_a_scheduler_with_no_workers_is_named(monkeypatch):
     monkeypatch.setattr(workers, "PATIENCE_SECONDS", 1)
-    with local_cluster(0) as cluster, pytest.raises(StockboostError, match="has no workers"):
+    with local_cluster(0) as cluster, pytest.raises(StockboostError, match="has had no workers"):
         list(workers.run_tasks(abs, 1, None, cluster.scheduler_address))
+
+
+def test_losing_the_last_worker_is_an_error_after_a_wait(monkeypatch):
+    monkeypatch.setattr(workers, "PATIENCE_SECONDS", 1)
+    with local_cluster(1) as cluster, pytest.raises(StockboostError, match="no workers for 1 seconds"):
+        results = workers.run_tasks(
+            lambda number: time.sleep(min(number, 1)), 60, None, cluster.scheduler_address
+        )
+        next(results)
+        cluster.scale(0)
+        list(results)
 
 
 def test_an_address_where_nothing_listens_is_named(monkeypatch):
