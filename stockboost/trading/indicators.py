@@ -29,7 +29,7 @@ class Bands(NamedTuple):
 
 def ama(prices: Floats, period: int = 9, fast: int = 2, slow: int = 30) -> Floats:
     """Kaufman's adaptive average: quick when the price moves straight, slow when it wanders."""
-    _require(f"AMA({period})", period + 1, prices)
+    require_bars(f"AMA({period})", period + 1, prices)
     travelled = np.convolve(np.abs(np.diff(prices)), np.ones(period), "valid")
     efficiency = _share(np.abs(prices[period:] - prices[:-period]), travelled)
     fastest, slowest = 2 / (fast + 1), 2 / (slow + 1)
@@ -44,7 +44,7 @@ def ama(prices: Floats, period: int = 9, fast: int = 2, slow: int = 30) -> Float
 
 def adx(highs: Floats, lows: Floats, closes: Floats, period: int = 14) -> Floats:
     """MetaTrader's ADX: each bar's movement is divided by its range, and then smoothed."""
-    _require(f"ADX({period})", 2 * period, closes)
+    require_bars(f"ADX({period})", 2 * period, closes)
     step, ranges = 2 / (period + 1), _true_ranges(highs, lows, closes)
     rising, falling = (_smoothed(_share(moves, ranges), step) for moves in _directional_moves(highs, lows))
     return _from_bar(2 * period, _smoothed(_imbalance(rising, falling), step))
@@ -52,14 +52,14 @@ def adx(highs: Floats, lows: Floats, closes: Floats, period: int = 14) -> Floats
 
 def adx_wilder(highs: Floats, lows: Floats, period: int = 14) -> Floats:
     """Wilder's ADX, which smooths first. The smoothed true range divides both directions, so it cancels."""
-    _require(f"ADX Wilder({period})", 2 * period, highs)
+    require_bars(f"ADX Wilder({period})", 2 * period, highs)
     rising, falling = (_smoothed(moves, 1 / period) for moves in _directional_moves(highs, lows))
     return _from_bar(2 * period, _smoothed(_imbalance(rising, falling), 1 / period))
 
 
 def bollinger(prices: Floats, period: int = 20, deviations: float = 2.0) -> Bands:
     """The mean of the last `period` prices, and that many population deviations on either side."""
-    _require(f"Bollinger({period})", period, prices)
+    require_bars(f"Bollinger({period})", period, prices)
     latest = prices[period - 1 :]
     sums, squares = np.zeros((2, len(latest)))
     for back in range(1, period):
@@ -75,16 +75,36 @@ def bollinger(prices: Floats, period: int = 20, deviations: float = 2.0) -> Band
 
 def dema(prices: Floats, period: int = 14) -> Floats:
     """The double exponential average, which takes most of the lag out of a single one."""
-    _require(f"DEMA({period})", 2 * period - 1, prices)
+    require_bars(f"DEMA({period})", 2 * period - 1, prices)
     once = _smoothed(prices, 2 / (period + 1))
     return _from_bar(2 * period - 1, 2 * once - _smoothed(once, 2 / (period + 1)))
 
 
 def lagged_returns(prices: Floats, lags: int = 5) -> list[Floats]:
     """The return of the latest bar, of the bar before it, and so on."""
-    _require(f"--lags {lags}", lags + 1, prices)
+    require_bars(f"--lags {lags}", lags + 1, prices)
     returns = prices[1:] / prices[:-1] - 1
     return [np.append(np.full(lag, np.nan), returns[: len(prices) - lag]) for lag in range(1, lags + 1)]
+
+
+def usual_volume(volumes: Floats, period: int = 20) -> Floats:
+    """The mean volume of the last `period` bars; NaN where nothing was traded in any of them."""
+    require_bars(f"The mean volume of {period} bars", period, volumes)
+    means = np.convolve(volumes, np.ones(period), "valid") / period
+    return np.append(np.full(period - 1, np.nan), np.where(means > 0, means, np.nan))
+
+
+def relative_volume(volumes: Floats, period: int = 20) -> Floats:
+    return volumes / usual_volume(volumes, period) - 1
+
+
+def hour(dates: np.ndarray) -> Floats:
+    return (dates - dates.astype("datetime64[D]")) // np.timedelta64(1, "h") * 1.0
+
+
+def weekday(dates: np.ndarray) -> Floats:
+    """0 for Monday."""
+    return pd.DatetimeIndex(dates).weekday.to_numpy(float)
 
 
 def _smoothed(values: Floats, step: float) -> Floats:
@@ -114,6 +134,6 @@ def _from_bar(needed: int, values: Floats) -> Floats:
     return np.append(np.full(needed - 1, np.nan), values[needed - 1 :])
 
 
-def _require(indicator: str, needed: int, prices: Floats) -> None:
+def require_bars(indicator: str, needed: int, prices: Floats) -> None:
     if len(prices) < needed:
         raise TooFewBars(indicator, needed, len(prices))

@@ -1,42 +1,83 @@
-"""What a learner is asked: where the close will be some bars from now."""
+"""What a learner is asked about each bar: what the price does next."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from stockboost.arrays import Floats
-from stockboost.checks import check_number
+from stockboost.arrays import Floats, Ints
+from stockboost.checks import check_choice, check_number
+from stockboost.errors import StockboostError
 from stockboost.trading.distances import NOISE, Distance
 
-#: The signal that each label stands for.
-SIGNALS = {"up": 1, "down": -1, "buy": 1, "sell": -1, "hold": 0}
+LABEL_KINDS = ("direction", "return", "barrier")
+#: The signal that each class stands for.
+SIGNALS = {"up": 1, "down": -1, "buy": 1, "sell": -1, "hold": 0, "target": 1, "stop": -1, "time": 0}
 
 
 @dataclass(frozen=True)
 class Labelling:
+    #: Bars ahead. For a barrier, the most bars that the position is held.
     horizon: int = 1
-    #: With one, the labels are buy, sell and hold; a move no larger than this is a hold.
+    #: A move no larger than this is no reason to trade. It makes the directions buy, sell and hold.
     dead_zone: Distance | None = None
+    kind: str = "direction"
+    #: The barriers, from the next bar's open.
+    stop: Distance | None = None
+    target: Distance | None = None
 
     def __post_init__(self) -> None:
+        check_choice("--label", self.kind, LABEL_KINDS)
         check_number("--horizon", self.horizon, 1, 1_000_000, whole=True)
+        if self.kind == "barrier" and not (self.stop and self.target):
+            raise StockboostError("--label barrier needs one --stop-loss and one --take-profit, such as 2%.")
+        if self.kind == "barrier" and self.dead_zone:
+            raise StockboostError("--dead-zone does not apply to --label barrier. Leave out one of them.")
+
+    @property
+    def look_ahead(self) -> int:
+        """The furthest bar that a label looks at. A barrier's time runs out at the open after its last bar."""
+        return self.horizon + 1 if self.kind == "barrier" else self.horizon
 
     @property
     def name(self) -> str:
         """The suffix tells `fit`, `evaluate` and `tune` how long a gap to leave."""
-        return f"{'direction' if self.dead_zone is None else 'action'}_next_{self.horizon}"
+        stem = "action" if self.kind == "direction" and self.dead_zone else self.kind
+        return f"{stem}_next_{self.look_ahead}"
 
-    def labels(self, bars: pd.DataFrame) -> pd.Categorical:
-        """Each bar's label; missing for the last `horizon` bars. An unchanged close counts as down."""
-        closes = bars["close"].to_numpy()
-        moves = moves_ahead(closes, self.horizon)
-        if self.dead_zone is None:
-            names, codes = ["down", "up"], np.where(moves > 0, 1, 0)
-        else:
-            zone = self.dead_zone.at(closes, bars["scale"].to_numpy()) + NOISE * closes
-            names, codes = ["buy", "hold", "sell"], np.select([moves > zone, moves < -zone], [0, 2], 1)
-        return pd.Categorical.from_codes(np.where(np.isnan(moves), -1, codes), names)
+    def labels(self, bars: pd.DataFrame) -> pd.Categorical | Floats:
+        return label_bars(bars, self).column()
+
+
+class Labels(NamedTuple):
+    name: str
+    #: Each bar's place in `classes`, or -1; without classes, its return, or NaN.
+    target: np.ndarray
+    classes: tuple[str, ...]
+    #: The last bar that each label looks at; the number of bars where it is not known yet.
+    ends: Ints
+
+    def column(self) -> pd.Categorical | Floats:
+        return pd.Categorical.from_codes(self.target, self.classes) if self.classes else self.target
+
+
+def label_bars(bars: pd.DataFrame, labelling: Labelling) -> Labels:
+    """An unchanged close counts as down."""
+    if labelling.stop and labelling.target and labelling.kind == "barrier":
+        return _barrier_labels(bars, labelling, labelling.stop, labelling.target)
+    closes = bars["close"].to_numpy()
+    moves = moves_ahead(closes, labelling.horizon)
+    ends = np.minimum(np.arange(len(bars)) + labelling.horizon, len(bars))
+    if labelling.kind == "return":
+        return Labels(labelling.name, moves / closes, (), ends)
+    classes: tuple[str, ...]
+    if labelling.dead_zone is None:
+        classes, codes = ("down", "up"), np.where(moves > 0, 1, 0)
+    else:
+        zone = _distance(labelling.dead_zone, closes, bars) + NOISE * closes
+        classes, codes = ("buy", "hold", "sell"), np.select([moves > zone, moves < -zone], [0, 2], 1)
+    return Labels(labelling.name, np.where(np.isnan(moves), -1, codes), classes, ends)
 
 
 def moves_ahead(closes: Floats, horizon: int) -> Floats:
@@ -44,3 +85,19 @@ def moves_ahead(closes: Floats, horizon: int) -> Floats:
     moves = np.full(len(closes), np.nan)
     moves[:-horizon] = closes[horizon:] - closes[:-horizon]
     return moves
+
+
+def _barrier_labels(bars: pd.DataFrame, labelling: Labelling, stop: Distance, target: Distance) -> Labels:
+    from stockboost.engine.barriers import BARRIERS, first_barriers  # the other labels need no compiler
+
+    opens, highs, lows = (bars[role].to_numpy(copy=True) for role in ("open", "high", "low"))
+    fills = np.append(opens[1:], np.nan)
+    stops = fills * (1 + NOISE) - _distance(stop, fills, bars)
+    targets = fills * (1 - NOISE) + _distance(target, fills, bars)
+    codes, ends = first_barriers(opens, highs, lows, stops, targets, labelling.horizon)
+    return Labels(labelling.name, codes, BARRIERS, ends)
+
+
+def _distance(distance: Distance, prices: Floats, bars: pd.DataFrame) -> Floats:
+    """For a signal at each bar, the distance from each of these prices."""
+    return distance.at(prices, bars["scale"].to_numpy())
