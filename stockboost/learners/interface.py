@@ -19,6 +19,7 @@ from stockboost.jsonio.fields import Field
 from stockboost.tables.frames import Label
 
 if TYPE_CHECKING:
+    from stockboost.learners.base import Examples
     from stockboost.learners.description import Part
     from stockboost.learners.formulas import Formula
     from stockboost.learners.projection import Projection
@@ -46,6 +47,20 @@ class Settings:
     @property
     def has_stages(self) -> bool:
         """Whether `Fitted.staged` answers as fits with fewer `n_estimators` would, so that one serves all."""
+        return False
+
+    @property
+    def readable(self) -> bool:
+        """Whether a person can follow the whole model. `compare` says when such a one is as good as any."""
+        return False
+
+    @property
+    def uses_stumps(self) -> bool:
+        """If so, a poor score is checked against a full tree's, to tell the user of underfitting."""
+        return False
+
+    def needs_calibration(self, examples: Examples) -> bool:
+        """Whether its probabilities, once it is trained on these rows, must be checked on held-out ones."""
         return False
 
 
@@ -111,6 +126,13 @@ class Fitted(ABC):
 
     def importances(self, n_features: int) -> Floats | None:
         """Each feature's share of what the learner gained in training, as scikit-learn defines it."""
+        return None
+
+    def out_of_bag(self, examples: Examples, jobs: int | None = None) -> Floats | None:
+        """For the rows that it was just trained on, probabilities from the members that did not see them.
+
+        A row that every member saw gets NaN. Without this, calibration fits the learner again.
+        """
         return None
 
     def formula(self) -> Formula:

@@ -1,4 +1,4 @@
-"""A trained model: typed inputs, preprocessing, an optional projection, a learner, and one record."""
+"""A trained model: typed inputs, preprocessing, a projection, a learner, its calibration, and a record."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ import numpy as np
 from stockboost.arrays import Floats
 from stockboost.errors import StockboostError
 from stockboost.inputs import Columns, Inputs
-from stockboost.learners.base import NotFiniteError, finite
+from stockboost.learners.base import NotFiniteError, finite, most_likely
+from stockboost.learners.calibration import Calibration
 from stockboost.learners.interface import Answers, Fitted, Names
 from stockboost.learners.projection import Projection
 from stockboost.learners.recipe import PREDICTS_NOTHING
@@ -23,6 +24,9 @@ from stockboost.tables.preprocessing import Preprocessing
 
 if TYPE_CHECKING:
     import pandas as pd
+
+#: Rows are encoded and predicted in blocks of about this many cells, to bound memory.
+_BLOCK_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,13 @@ class Model:
     #: Where its columns come from.
     inputs: Inputs = field(default_factory=Columns)
     training: TrainingRecord = field(default_factory=TrainingRecord)
+    #: None leaves the learner's probabilities as they are.
+    calibration: Calibration | None = None
+    #: Of two classes, the probability that the second must exceed. None leaves the choice to the learner
+    #: or, once calibrated, to the larger probability.
+    threshold: float | None = None
+    #: Of more classes under `--balance`: the class with the largest probability times its weight is chosen.
+    class_weights: tuple[float, ...] = ()
 
     @classmethod
     def over_columns(
@@ -87,18 +98,37 @@ class Model:
             return self.projection.transform(features) if self.projection else features
 
     def answer(self, frame: pd.DataFrame, jobs: int | None = None) -> Answers:
-        with self._naming_missing_cell(frame):
-            return self.answer_features(self.transform(frame), jobs)
+        step = max(_BLOCK_CELLS // max(len(self.feature_names), len(self.classes)), 1)
+        if len(frame) <= step:
+            with self._naming_missing_cell(frame):
+                return self.answer_features(self.transform(frame), jobs)
+        predicted, probabilities = zip(
+            *(self.answer(frame.iloc[at : at + step], jobs) for at in range(0, len(frame), step)), strict=True
+        )
+        return Answers(np.concatenate(predicted), np.concatenate(probabilities) if self.classes else None)
 
     def answer_features(self, features: Floats, jobs: int | None = None) -> Answers:
         """`answer` for rows that are transformed already."""
         with np.errstate(all="ignore"):
             answers = self.predictor.answer(features, jobs)
         finite(answers.predicted if answers.probabilities is None else answers.probabilities)
-        return answers
+        return self.decide(answers)
+
+    def decide(self, answers: Answers) -> Answers:
+        """The model's answers, given the learner's own: calibrated, and then classed by the threshold."""
+        probabilities = answers.probabilities
+        if probabilities is None:
+            return answers
+        if self.calibration:
+            probabilities = self.calibration.apply(probabilities)
+        if self.threshold is not None:
+            return Answers(most_likely(probabilities, self.threshold), probabilities)
+        if self.class_weights:
+            return Answers(most_likely(probabilities * self.class_weights), probabilities)
+        return Answers(most_likely(probabilities), probabilities) if self.calibration else answers
 
     def staged(self, frame: pd.DataFrame, sizes: Sequence[int], jobs: int | None = None) -> Iterator[Answers]:
-        """The answers of an ensemble cut to each of the ascending sizes."""
+        """The learner's own answers when it is cut to each of the ascending sizes."""
         return self.predictor.staged(self.transform(frame), sizes, jobs)
 
     def components(self, frame: pd.DataFrame) -> dict[str, Floats]:

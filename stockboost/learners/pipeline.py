@@ -1,22 +1,36 @@
-"""Fitting a recipe to a table: preprocessing, an optional projection, then the learner."""
+"""Fitting a recipe to a table: preprocessing, an optional projection, the learner, then its calibration."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stockboost.learners.base import Examples
+from stockboost.arrays import Floats, Ints
+from stockboost.errors import StockboostError
+from stockboost.learners.base import Examples, as_shares
+from stockboost.learners.calibration import Calibration, HeldOut, fit_calibration, is_improvement
+from stockboost.learners.holdout import holdouts
+from stockboost.learners.interface import Fitted
 from stockboost.learners.model import Model
+from stockboost.learners.projection import Projection
 from stockboost.learners.recipe import Recipe, plain_settings
 from stockboost.learners.record import TrainingRecord
 from stockboost.learners.registry import projector_named
 from stockboost.tables.dataset import AUTOMATIC, Dataset, Roles
-from stockboost.tables.preprocessing import fit_preprocessing
+from stockboost.tables.frames import TableError
+from stockboost.tables.preprocessing import Preprocessing, fit_preprocessing
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MIN_CALIBRATION_ROWS = 20
+#: Calibration has few parameters, so this many held-out rows outside the commonest class are enough.
+_ENOUGH_MINORITY_ROWS = 200
+#: The most held-out rows times classes that calibration reads.
+_MAX_CELLS = 200_000
 
 
 def fit_model(
@@ -34,13 +48,45 @@ def fit_model(
 
 def fit_dataset(dataset: Dataset, recipe: Recipe, *, seed: int = 0, jobs: int | None = None) -> Model:
     """`fit_model` for a table that is ready, as when many parts of one table are fitted."""
-    dataset, first = dataset.without_absent_classes(), recipe.first_stage
+    if dataset.weights is not None and dataset.weights.any():
+        dataset = dataset.take(np.flatnonzero(dataset.weights))
+    if recipe.threshold is not None and len(dataset.classes) != 2:
+        raise TableError("A threshold applies only to a target with two classes. Leave it out.")
+    if (recipe.balance or recipe.calibrate) and not dataset.classes:
+        raise TableError("--balance and calibrate apply only to a target of classes. Leave them out.")
+    dataset = dataset.without_absent_classes()
+    preprocessing, examples = _encode(dataset, recipe)
+    projection, learner = _fit_stages(examples, recipe, seed, jobs)
+    training = TrainingRecord(
+        **dataset.summary(),
+        learner=recipe.kind,
+        settings=recipe.recorded_settings(),
+        reduce=recipe.reduce,
+        reduce_settings=plain_settings(recipe.reduce_settings),
+        seed=seed,
+        balance=recipe.balance,
+    )
+    model = Model(preprocessing, projection, learner, dataset.target_name, dataset.classes, training=training)
+    if learner is None or not dataset.classes:
+        return model
+    calibration = _calibration(learner, examples, recipe, seed, jobs)
+    model = replace(model, calibration=calibration, threshold=recipe.threshold)
+    if recipe.threshold is not None or not (recipe.balance and calibration):
+        return model
+    shares = _class_shares(examples)
+    if len(shares) == 2:
+        return replace(model, threshold=float(shares[1]))
+    return replace(model, class_weights=tuple((1 / shares).tolist()))
+
+
+def _encode(dataset: Dataset, recipe: Recipe) -> tuple[Preprocessing, Examples]:
+    first = recipe.first_stage
     scale = first.wants_scaling and recipe.scale is not False
     preprocessing, features = fit_preprocessing(
         dataset.frame, fill=not first.takes_missing, scale=scale, one_hot=not first.takes_categories
     )
     category_counts = np.array([len(known) for known in preprocessing.coded_categories])
-    examples = Examples(
+    return preprocessing, Examples(
         features,
         dataset.target,
         len(dataset.classes),
@@ -50,18 +96,81 @@ def fit_dataset(dataset: Dataset, recipe: Recipe, *, seed: int = 0, jobs: int | 
         times=dataset.times(),
         horizon=dataset.horizon,
     )
+
+
+def _fit_stages(
+    examples: Examples, recipe: Recipe, seed: int, jobs: int | None
+) -> tuple[Projection | None, Fitted | None]:
     projection = learner = None
+    if recipe.balance:
+        examples = _balanced(examples)
     if recipe.reduce:
         projection = projector_named(recipe.reduce).fit(examples, recipe.reduce_settings)
-        examples = replace(examples, features=projection.transform(features))
+        examples = replace(examples, features=projection.transform(examples.features))
     if recipe.kind:
         learner = recipe.learner.fit(examples, recipe.settings, seed=seed, jobs=jobs)
-    training = TrainingRecord(
-        **dataset.summary(),
-        learner=recipe.kind,
-        settings=plain_settings(recipe.settings),
-        reduce=recipe.reduce,
-        reduce_settings=plain_settings(recipe.reduce_settings),
-        seed=seed,
-    )
-    return Model(preprocessing, projection, learner, dataset.target_name, dataset.classes, training=training)
+    return projection, learner
+
+
+def _class_shares(examples: Examples) -> Floats:
+    return as_shares(np.bincount(examples.target, examples.row_weights(), examples.n_classes))
+
+
+def _balanced(examples: Examples) -> Examples:
+    """With weights that have the same sum as before, and the same sum in every class."""
+    shares = _class_shares(examples)
+    weights = examples.row_weights() / (np.count_nonzero(shares) * shares[examples.target])
+    return replace(examples, weights=weights)
+
+
+def _calibration(
+    learner: Fitted, examples: Examples, recipe: Recipe, seed: int, jobs: int | None
+) -> Calibration | None:
+    needed = recipe.balance or recipe.settings.needs_calibration(examples)
+    if not (needed if recipe.calibrate is None else recipe.calibrate):
+        return None
+    shares = _class_shares(examples)
+    if (held_out := _held_out_probabilities(learner, examples, recipe, seed, jobs)) is None:
+        return Calibration.to_class_shares(shares) if recipe.balance else None
+    calibration = fit_calibration(held_out, shares, examples.horizon)
+    return calibration if recipe.balance or is_improvement(calibration, held_out) else None
+
+
+def _held_out_probabilities(
+    learner: Fitted, examples: Examples, recipe: Recipe, seed: int, jobs: int | None
+) -> HeldOut | None:
+    """Out of bag if that is honest, or else from new fits. None if there are too few rows."""
+    if len(examples.target) < MIN_CALIBRATION_ROWS:
+        return None
+    # The members that lack a row have still seen its group and later dates, and a projection has seen it.
+    independent = examples.times is None and examples.groups is None and not recipe.reduce
+    trained_on = _balanced(examples) if recipe.balance else examples
+    if independent and (probabilities := learner.out_of_bag(trained_on, jobs)) is not None:
+        rows = np.flatnonzero(~np.isnan(probabilities[:, 0]))
+        parts = [(rows, probabilities[rows])] if len(rows) else []
+    else:
+        parts = list(_refits(examples, recipe, seed, jobs))
+    if not parts:
+        return None
+    rows, probabilities = map(np.concatenate, zip(*parts, strict=True))
+    sample = np.random.default_rng(seed).permutation(len(rows))[: _MAX_CELLS // examples.n_classes]
+    return HeldOut(probabilities[sample], examples.target[rows[sample]], examples.row_weights()[rows[sample]])
+
+
+def _refits(examples: Examples, recipe: Recipe, seed: int, jobs: int | None) -> Iterator[tuple[Ints, Floats]]:
+    """Held-out rows and their probabilities, one fold after another until there are enough."""
+    count, fraction = (5, 0.2) if examples.times is None else (1, 0.3)
+    class_counts = np.zeros(examples.n_classes)
+    for train, held_out in holdouts(examples, count, fraction, seed):
+        try:
+            projection, learner = _fit_stages(examples.take(train), recipe, seed, jobs)
+        except StockboostError:  # the fold may hold one class, or only constant columns
+            continue
+        assert learner is not None
+        features = examples.features[held_out]
+        probabilities = learner.answer(projection.transform(features) if projection else features, jobs)[1]
+        assert probabilities is not None
+        yield held_out, probabilities
+        class_counts += np.bincount(examples.target[held_out], minlength=examples.n_classes)
+        if class_counts.sum() - class_counts.max() >= _ENOUGH_MINORITY_ROWS:
+            return

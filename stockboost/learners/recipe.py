@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError, notices
 from stockboost.learners.external import ExternalSettings, learner_for
 from stockboost.learners.interface import Learner, Settings
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 PREDICTS_NOTHING = "pca predicts nothing. Put it before a learner, as in --reduce pca --learner tree."
 
+#: Settings that every classifier takes, and that the recipe holds.
+_OF_EVERY_CLASSIFIER = ("threshold", "calibrate")
 _WORDS = {"none": None, "true": True, "yes": True, "false": False, "no": False}
 
 
@@ -37,8 +40,17 @@ class Recipe:
     reduce_settings: Any = None
     #: Standardise the features? By default, if the first stage wants it. Never for trees and stumps.
     scale: bool | None = None
+    #: Of two classes, the probability that the second must exceed.
+    threshold: float | None = None
+    #: Check the probabilities on held-out rows, and correct them? By default, if the learner needs it.
+    calibrate: bool | None = None
+    #: Train and decide as if every class were equally common. Probabilities still refer to the real shares.
+    balance: bool = False
 
     def __post_init__(self) -> None:
+        if self.threshold is not None:
+            check_number("threshold", self.threshold, 0, 1)
+        check_choice("calibrate", self.calibrate, [None, True, False])
         if self.settings is None:
             object.__setattr__(self, "settings", self.learner.settings() if self.kind else Settings())
         if self.reduce_settings is None:
@@ -84,10 +96,12 @@ class Recipe:
         Keys may be in any letter case, with hyphens for underscores. Values may be text, as typed.
         """
         projection_only = _keys(self.reduce_settings).keys() - _keys(self.settings).keys()
-        of_learner, of_projection = {}, {}
+        of_recipe, of_learner, of_projection = {}, {}, {}
         for typed, value in changes.items():
             key = typed.strip().lower().replace("-", "_")
-            if self.reduce and (key.startswith("reduce.") or key in projection_only or not self.kind):
+            if self.kind and key in _OF_EVERY_CLASSIFIER:
+                of_recipe[key] = _parsed(value)
+            elif self.reduce and (key.startswith("reduce.") or key in projection_only or not self.kind):
                 of_projection[key.removeprefix("reduce.")] = value
             else:
                 of_learner[key] = value
@@ -95,7 +109,13 @@ class Recipe:
             self,
             settings=_changed(self.kind, self.settings, of_learner),
             reduce_settings=_changed(self.reduce, self.reduce_settings, of_projection),
+            **of_recipe,
         )
+
+    def recorded_settings(self) -> dict[str, Any]:
+        """The learner's settings as JSON values, with the threshold and `calibrate` if they are given."""
+        given = {key: value for key in _OF_EVERY_CLASSIFIER if (value := getattr(self, key)) is not None}
+        return plain_settings(self.settings) | given
 
     def dataset(self, frame: pd.DataFrame, target: str | None, roles: Roles = AUTOMATIC) -> Dataset:
         """The table as these stages need it, or a refusal if they cannot learn its target."""
@@ -144,7 +164,8 @@ def _changed(stage: str | None, settings: Settings, changes: Mapping[str, Any]) 
     known = _keys(settings)
     for key in changes:
         if key not in known:
-            guess = "".join(f" Did you mean {known[near]}?" for near in get_close_matches(key, known, 1))
+            names = known | {name: name for name in _OF_EVERY_CLASSIFIER if name != key}
+            guess = "".join(f" Did you mean {names[near]}?" for near in get_close_matches(key, names, 1))
             listed = ", ".join(known.values()) or "none"
             raise StockboostError(f"{stage} has no setting {key!r}.{guess} Its settings: {listed}.")
     return replace(settings, **{known[key]: _parsed(value) for key, value in changes.items()})

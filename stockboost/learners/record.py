@@ -43,6 +43,17 @@ class RecordedScore:
 
 
 @dataclass(frozen=True)
+class Distribution:
+    """The values that one column held in training."""
+
+    #: Of a number column, at 0%, 5%, ... 100%.
+    quantiles: tuple[float, ...] = ()
+    #: Of a text column, the share of the rows that each of its commonest values has.
+    categories: dict[str, float] = field(default_factory=dict)
+    missing: float = 0.0
+
+
+@dataclass(frozen=True)
 class TrainingRecord:
     #: Of `learn`, the price files and then the index.
     files: tuple[SourceFile, ...] = ()
@@ -58,3 +69,14 @@ class TrainingRecord:
     score: RecordedScore | None = None
     #: The score on unseen rows, by the number of members.
     validation: dict[int, float] = field(default_factory=dict)
+    group_column: str | None = None
+    weight_column: str | None = None
+    balance: bool = False
+    #: By the user's column, largest first: how much the loss on unseen rows grows when the column is
+    #: shuffled, as a share of the baseline's loss. The loss is log-loss or squared error.
+    importances: dict[str, float] = field(default_factory=dict)
+    distributions: dict[str, Distribution] = field(default_factory=dict)
+    #: Columns that all but give the target away.
+    leaks: tuple[str, ...] = ()
+    #: Sentences to read beside the score: of leaks, of folds that disagree, and of underfitting.
+    warnings: tuple[str, ...] = ()

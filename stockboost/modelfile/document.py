@@ -7,6 +7,7 @@ import numpy as np
 
 from stockboost.inputs import INPUT_KINDS, Columns
 from stockboost.jsonio.fields import Field, encode
+from stockboost.learners.calibration import Calibration
 from stockboost.learners.interface import Fitted, Names
 from stockboost.learners.model import Model
 from stockboost.learners.projection import Projection
@@ -24,10 +25,13 @@ def write_model(model: Model) -> dict[str, Any]:
         "preprocessing": _write_preprocessing(model.preprocessing),
         "projection": model.projection and model.projection.to_json(),
         "learner": model.learner and {"kind": model.learner.kind, **model.learner.to_json(model.names)},
+        "calibration": model.calibration and encode(model.calibration),
+        "threshold": model.threshold,
+        "class_weights": model.class_weights,
         "inputs": {"kind": model.inputs.kind, **encode(model.inputs)},
         "training": encode(model.training),
     }
-    return {key: value for key, value in document.items() if value}
+    return {key: value for key, value in document.items() if value or value == 0}
 
 
 def read_model(document: Field) -> Model:
@@ -46,7 +50,22 @@ def read_model(document: Field) -> Model:
     )
     if projection and not document.optional("learner"):
         return model
-    return replace(model, learner=_read_learner(document["learner"], model.names))
+    return _with_decision(replace(model, learner=_read_learner(document["learner"], model.names)), document)
+
+
+def _with_decision(model: Model, document: Field) -> Model:
+    """Add the calibration, and the threshold or the class weights."""
+    n_classes = len(model.classes)
+    if field := document.optional("calibration"):
+        field["intercepts"].floats((n_classes,))
+        model = replace(model, calibration=field.decode(Calibration))
+    if field := document.optional("threshold"):
+        if n_classes != 2:
+            field.refuse("be absent, as the model does not name two classes")
+        model = replace(model, threshold=field.number(0, 1))
+    if field := document.optional("class_weights"):
+        model = replace(model, class_weights=tuple(field.floats((n_classes,), least=0).tolist()))
+    return model
 
 
 def _read_learner(field: Field, names: Names) -> Fitted:
