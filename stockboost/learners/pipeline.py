@@ -48,7 +48,7 @@ def fit_model(
 
 def fit_dataset(dataset: Dataset, recipe: Recipe, *, seed: int = 0, jobs: int | None = None) -> Model:
     """`fit_model` for a table that is ready, as when many parts of one table are fitted."""
-    if dataset.weights is not None and dataset.weights.any():
+    if dataset.weights is not None and 0 < np.count_nonzero(dataset.weights) < len(dataset):
         dataset = dataset.take(np.flatnonzero(dataset.weights))
     if recipe.threshold is not None and len(dataset.classes) != 2:
         raise TableError("A threshold applies only to a target with two classes. Leave it out.")

@@ -2,8 +2,10 @@
 
 import math
 
+from stockboost.evaluation.record import as_score
 from stockboost.evaluation.scores import Score
 from stockboost.learners.model import Model
+from stockboost.learners.record import TrainingRecord
 from stockboost.messages import counted, some
 
 
@@ -53,3 +55,11 @@ def _target_phrase(model: Model) -> str:
     if len(model.classes) == 2:
         return f"{name} ({some(model.classes[:1])}, or the positive class {some(model.classes[1:])})"
     return f"{name} ({some(model.classes)})" if model.classes else name
+
+
+def record_sentences(record: TrainingRecord) -> list[str]:
+    """The score that a model recorded, and what must be read beside it."""
+    if (score := record.score) is None:
+        return []
+    caveat = None if score.unseen else "A score on training rows flatters the model."
+    return [*score_sentences(as_score(score), score.on, caveat), *record.warnings]
