@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from stockboost.errors import StockboostError as StockboostError
+from stockboost.notifying import prints_notices
 
 __version__ = "1.0.0"
 
@@ -51,7 +52,7 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'stockboost' has no attribute {name!r}")
-    return getattr(import_module(f"stockboost.api.{_MODULES[name]}"), name)
+    return prints_notices(getattr(import_module(f"stockboost.api.{_MODULES[name]}"), name))
 
 
 def __dir__() -> list[str]:

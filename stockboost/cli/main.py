@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import logging
 import os
 import signal
 import sys
@@ -14,7 +13,8 @@ from typing import Any, TextIO
 import click
 
 from stockboost import __version__
-from stockboost.errors import StockboostError, notices
+from stockboost.errors import StockboostError
+from stockboost.notifying import printing_notices
 from stockboost.progress import bars_wanted
 from stockboost.report.document import printable
 from stockboost.report.text import wrap
@@ -24,11 +24,6 @@ COMMANDS = {
     "Any table": ["fit", "predict", "evaluate", "tune", "compare", "show", "export"],
     "Prices and trading": ["prices", "download", "features", "backtest", "portfolio"],
 }
-
-
-class NoticePrinter(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        click.echo(wrap(record.getMessage()), err=True)
 
 
 class Commands(click.Group):
@@ -47,12 +42,10 @@ class Commands(click.Group):
                 formatter.write_dl([(name, cmd.get_short_help_str(80)) for name, cmd in commands if cmd])
 
     def invoke(self, ctx: click.Context) -> Any:
-        printer = NoticePrinter()
-        notices.addHandler(printer)
-        notices.setLevel(logging.INFO)
         bars_wanted.set(True)
         try:
-            return super().invoke(ctx)
+            with printing_notices(wrap):
+                return super().invoke(ctx)
         except StockboostError as error:
             # In a log, one line an error is easier to search.
             message = wrap(f"Error: {error}") if sys.stderr.isatty() else printable(str(error))
@@ -61,7 +54,6 @@ class Commands(click.Group):
             raise click.ClickException("Out of memory. Try fewer rows, columns or trees.") from error
         finally:
             bars_wanted.set(False)
-            notices.removeHandler(printer)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
