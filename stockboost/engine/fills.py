@@ -1,7 +1,7 @@
-"""The strategy tester's loop: signals in, trades and equity out. It serves one run and a whole grid alike.
+"""The strategy tester's loop: signals in, trades and equity out. It serves a run, a grid and barrier labels.
 
-`side` is 1 for a long position and -1 for a short one. Multiplying a difference of prices by it makes
-"in the position's favour" positive, so each rule is written once for both.
+`side` is 1 for a long position and -1 for a short one. A price times the side is a *signed* price, which is
+higher when it is better for the position, so each rule is written once for both.
 """
 
 from typing import NamedTuple
@@ -9,32 +9,44 @@ from typing import NamedTuple
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.engine.compiler import inline, lean_kernel
+from stockboost.engine.compiler import inline, kernel
 
-REASONS = ("stop", "target", "signal", "end", "margin")
-STOP, TARGET, SIGNAL, END, MARGIN = range(len(REASONS))
+REASONS = ("stop", "target", "signal", "end", "margin", "time", "expiry")
+STOP, TARGET, SIGNAL, END, MARGIN, TIME, EXPIRY = range(len(REASONS))
+_STILL_OPEN = -1
 
-#: `scale` is one unit of the price as traded, in these split-adjusted prices. `stake` is the money made on a
-#: rise of 1 by a position opened at this bar; 0 invests the whole equity.
-BAR = np.dtype(
-    [(name, np.float64) for name in ("open", "high", "low", "close", "scale", "spread", "slippage", "stake")]
+
+def _record(**names_by_type: tuple[str, ...]) -> np.dtype:
+    return np.dtype([(name, kind) for kind, names in names_by_type.items() for name in names], align=True)
+
+
+#: Prices include reinvested dividends, and `scale` is what 1 of the price as traded is in them. `atr` is that
+#: of the bar before. `units` is the size of a position opened at this bar; 0 invests the whole equity.
+BAR = _record(
+    float64=("open", "high", "low", "close", "dividend_factor", "scale", "atr", "spread", "slippage", "units")
 )
 
-TRADE = np.dtype(
-    [(name, np.int64) for name in ("side", "entry_bar", "exit_bar", "reason")]
-    + [(name, np.float64) for name in ("entry_price", "exit_price", "stake", "costs", "profit")]
-    + [(name, np.bool_) for name in ("ambiguous", "left_at_open")],
-    align=True,
+#: A distance is the sum of three parts: price units, a share of the fill, and average true ranges.
+#: A position closes after `expiry` bars with no signal for it.
+EXITS = _record(
+    float64=("stop_fixed", "stop_share", "stop_atrs", "target_fixed", "target_share", "target_atrs", "expiry")
 )
 
-#: What `run_many` adds up for each run.
-TOTALS = (
-    *("trades", "longs", "wins", "ambiguous", "bars_held", "gross_profit", "gross_loss", "costs"),
-    *("drawdown", "drawdown_share", "returns", "squared_returns"),
+TRADE = _record(
+    int64=("side", "entry_bar", "exit_bar", "reason"),
+    float64=("entry_price", "exit_price", "units", "costs", "profit"),
+    bool=("ambiguous", "left_at_open"),
 )
 
+TRADE_TOTALS = _record(
+    int64=("trades", "longs", "wins", "ambiguous", "bars_held"),
+    float64=("gross_profit", "gross_loss", "costs"),
+)
 
-class Rules(NamedTuple):
+EQUITY_TOTALS = _record(float64=("first", "last", "drawdown", "drawdown_share", "returns", "squared_returns"))
+
+
+class Terms(NamedTuple):
     deposit: float
     leverage: float
     #: The share of its margin at which a position is closed by force.
@@ -42,161 +54,219 @@ class Rules(NamedTuple):
     #: Each way: in money, and as a share of the value traded.
     fee: float
     commission: float
+    #: The bars are bids, so a short pays the spread when it buys back.
+    bars_are_bids: bool
+    #: The account is in the base currency, so amounts are divided by the price.
+    converts: bool
     #: A price within this share of a level touches it.
     noise: float
     reverses: bool
+    long_only: bool
+    #: The signals are positions to hold, so 0 means flat.
+    zero_closes: bool
+    max_bars: float
     target_first: bool
 
 
-@lean_kernel
-def run_many(
-    bars: np.ndarray,
-    rules: Rules,
-    signals: Ints,
-    runs: Floats,
-    trades: np.ndarray,
-    equity: Floats,
-    totals: Floats,
-) -> int:
-    """Trade once for each row of `runs`, and write its `TOTALS`. `trades` and `equity` keep the last run.
+class _Levels(NamedTuple):
+    """Signed prices. The stop and the target are orders in prices as traded, so they exclude dividends."""
 
-    A row holds the stop and the target, each as price units and as a share of the fill, and then the place
-    in `signals` of the first bar's signal. Returns the bar at which the last run's account stopped, or 0.
-    """
-    stopped = 0
-    for run in range(len(runs)):
-        first = int(runs[run, 4])
-        count, stopped = _trade(bars, rules, signals[first : first + len(equity)], runs[run], trades, equity)
-        _add_up_trades(trades, count, totals[run])
-        _add_up_equity(equity, totals[run])
-    return stopped
+    stop: float
+    target: float
+    #: Where the position is closed by force.
+    ruin: float
+    tolerance: float
 
 
-@inline
-def _trade(
-    bars: np.ndarray, rules: Rules, signals: Ints, exits: Floats, trades: np.ndarray, equity: Floats
+@kernel
+def simulate(
+    bars: np.ndarray, signals: Ints, terms: Terms, exits: np.record, trades: np.ndarray, equity: Floats
 ) -> tuple[int, int]:
-    """Fill in `trades`, and the `equity` at each close. Returns their count, and `stopped`."""
-    cash, count, stopped, bar = rules.deposit, 0, 0, 1
+    """Fill in `trades`, and the `equity` at each close, until the bars end or `trades` is full.
+
+    Returns the number of trades, and the bar at which the account ran out of margin, or 0.
+    """
+    cash, count, stopped, bar = terms.deposit, 0, 0, 1
     equity[0] = cash
-    while bar < len(equity):
+    while bar < len(bars) and count < len(trades):
         side = signals[bar - 1]
-        if side == 0 or stopped:
+        if side == 0 or stopped or (side < 0 and terms.long_only):
             equity[bar] = cash
             bar += 1
             continue
 
-        fill = bars[bar].open + side * bars[bar].slippage
-        stake = bars[bar].stake or cash / fill
-        margin = stake * fill / rules.leverage
-        entry_costs = stake * (bars[bar].spread + rules.commission * fill) + rules.fee
-        bearable = cash - entry_costs - rules.stop_out * margin
-        if margin > cash * (1 + rules.noise) or bearable <= 0:
+        trade = trades[count]
+        trade.side, trade.entry_bar = side, bar
+        bearable_loss = _enter(trade, bars[bar], terms, cash)
+        if bearable_loss <= 0:
             stopped = bar
             continue
 
-        risk = exits[0] * bars[bar].scale + exits[1] * fill
-        reward = exits[2] * bars[bar].scale + exits[3] * fill
-        unbearable = risk * stake > bearable
-        if unbearable:
-            risk = bearable / stake
-        trade = trades[count]
-        trade.side, trade.entry_bar, trade.entry_price, trade.stake = side, bar, fill, stake
-        _follow(bars, rules, signals, trade, risk, reward, cash - entry_costs, equity)
-        if unbearable and trade.reason == STOP:
-            trade.reason, stopped = MARGIN, trade.exit_bar
+        levels, last_signal = _levels(trade, bars[bar], terms, exits, bearable_loss), bar - 1
+        while True:
+            _exit_within(trade, bars[bar], terms, levels)
+            if trade.reason == _STILL_OPEN and bar == len(bars) - 1:
+                _leave(trade, bars[bar].close, END, False)
+            if trade.reason != _STILL_OPEN:
+                break
+            equity[bar] = cash - trade.costs + _gain(trade, bars[bar].close, terms)
+            signal = signals[bar]
+            if signal == side:
+                last_signal = bar
+            expired = bar - last_signal >= exits.expiry
+            bar += 1
+            _exit_at_open(trade, bars[bar], terms, levels, signal, bar - trade.entry_bar, expired)
+            if trade.reason != _STILL_OPEN:
+                break
 
-        cash += _settle(bars, rules, trade, entry_costs)
-        equity[trade.exit_bar] = cash
-        bar = trade.exit_bar + (not trade.left_at_open)
+        trade.exit_bar = bar
+        _settle(trade, bars[trade.entry_bar], bars[bar], terms)
+        cash += trade.profit
+        equity[bar] = cash
+        if trade.reason == MARGIN:
+            stopped = bar
+        if not trade.left_at_open:
+            bar += 1
         count += 1
     return count, stopped
 
 
 @inline
-def _follow(
-    bars: np.ndarray,
-    rules: Rules,
-    signals: Ints,
-    trade: np.record,
-    risk: float,
-    reward: float,
-    cash: float,
-    equity: Floats,
+def _in_money(amount: float, price: float, terms: Terms) -> float:
+    return amount / price if terms.converts else amount
+
+
+@inline
+def _gain(trade: np.record, price: float, terms: Terms) -> float:
+    return _in_money(trade.units * trade.side * (price - trade.entry_price), price, terms)
+
+
+@inline
+def _charges(trade: np.record, price: float, spread: float, terms: Terms) -> float:
+    return _in_money(trade.units * (spread + terms.commission * price), price, terms) + terms.fee
+
+
+@inline
+def _enter(trade: np.record, bar: np.record, terms: Terms, cash: float) -> float:
+    """Open the trade, and return the loss that the account can bear: none if it cannot pay the margin."""
+    fill = bar.open + trade.side * bar.slippage
+    unit_value = _in_money(fill, fill, terms)
+    trade.entry_price, trade.units = fill, bar.units or cash / unit_value
+    trade.reason, trade.ambiguous = _STILL_OPEN, False
+    trade.costs = _charges(trade, fill, 0.0 if terms.bars_are_bids and trade.side < 0 else bar.spread, terms)
+    margin = trade.units * unit_value / terms.leverage
+    return cash - trade.costs - terms.stop_out * margin if margin <= cash * (1 + terms.noise) else 0.0
+
+
+@inline
+def _levels(trade: np.record, bar: np.record, terms: Terms, exits: np.record, bearable_loss: float) -> _Levels:
+    fill, signed_fill = trade.entry_price, trade.side * trade.entry_price
+    risk = exits.stop_fixed * bar.scale + exits.stop_share * fill + exits.stop_atrs * bar.atr
+    reward = exits.target_fixed * bar.scale + exits.target_share * fill + exits.target_atrs * bar.atr
+    loss_a_unit = bearable_loss / trade.units
+    ruin = signed_fill / max(1 + trade.side * loss_a_unit, 0) if terms.converts else signed_fill - loss_a_unit
+    stop, target = (signed_fill - risk) / bar.dividend_factor, (signed_fill + reward) / bar.dividend_factor
+    return _Levels(stop, target, ruin, terms.noise * fill)
+
+
+@inline
+def _exit_within(trade: np.record, bar: np.record, terms: Terms, levels: _Levels) -> None:
+    side, stop, target = trade.side, levels.stop * bar.dividend_factor, levels.target * bar.dividend_factor
+    worst, best = (bar.low, bar.high) if side > 0 else (-bar.high, -bar.low)
+    floor = max(stop, levels.ruin)
+    lost, won = worst <= floor + levels.tolerance, best >= target - levels.tolerance
+    if won and (terms.target_first or not lost):
+        _leave(trade, side * target, TARGET, False)
+    elif lost:
+        # Slippage wider than the stop leaves the entry bar's open beyond it already.
+        _leave(trade, side * min(floor, side * bar.open), STOP if stop >= levels.ruin else MARGIN, False)
+    trade.ambiguous = lost and won
+
+
+@inline
+def _exit_at_open(
+    trade: np.record, bar: np.record, terms: Terms, levels: _Levels, signal: int, age: int, expired: bool
 ) -> None:
-    """Hold a position until it has lost `risk`, gained `reward`, met an opposite signal or the last bar."""
-    side, fill, bar = trade.side, trade.entry_price, trade.entry_bar
-    losing, winning = rules.noise * fill - risk, reward - rules.noise * fill
-    trade.ambiguous = False
-    while True:
-        at_low, at_high = side * (bars[bar].low - fill), side * (bars[bar].high - fill)
-        stopped, reached = min(at_low, at_high) <= losing, max(at_low, at_high) >= winning
-        if stopped or reached:
-            trade.ambiguous = stopped and reached
-            if reached and (rules.target_first or not stopped):
-                return _leave(trade, bar, fill + side * reward, TARGET, False)
-            # Slippage wider than the stop leaves the entry bar's open beyond it already.
-            loss = min(-risk, side * (bars[bar].open - fill))
-            return _leave(trade, bar, fill + side * loss, STOP, False)
-        if bar == len(signals) - 1:
-            return _leave(trade, bar, bars[bar].close, END, False)
-
-        equity[bar] = cash + trade.stake * side * (bars[bar].close - fill)
-        bar += 1
-        at_open = side * (bars[bar].open - fill)
-        if at_open <= losing:
-            return _leave(trade, bar, bars[bar].open, STOP, True)
-        if at_open >= winning:
-            return _leave(trade, bar, bars[bar].open, TARGET, True)
-        if signals[bar - 1] * side < 0 and rules.reverses:
-            return _leave(trade, bar, bars[bar].open, SIGNAL, True)
+    signed_open, stop = trade.side * bar.open, levels.stop * bar.dividend_factor
+    if signed_open <= max(stop, levels.ruin) + levels.tolerance:
+        _leave(trade, bar.open, STOP if stop >= levels.ruin else MARGIN, True)
+    elif signed_open >= levels.target * bar.dividend_factor - levels.tolerance:
+        _leave(trade, bar.open, TARGET, True)
+    elif (signal == -trade.side and terms.reverses) or (signal == 0 and terms.zero_closes):
+        _leave(trade, bar.open, SIGNAL, True)
+    elif age >= terms.max_bars:
+        _leave(trade, bar.open, TIME, True)
+    elif expired:
+        _leave(trade, bar.open, EXPIRY, True)
 
 
 @inline
-def _leave(trade: np.record, bar: int, price: float, reason: int, at_open: bool) -> None:
-    trade.exit_bar, trade.exit_price, trade.reason, trade.left_at_open = bar, price, reason, at_open
+def _leave(trade: np.record, price: float, reason: int, at_open: bool) -> None:
+    trade.exit_price, trade.reason, trade.left_at_open = price, reason, at_open
 
 
 @inline
-def _settle(bars: np.ndarray, rules: Rules, trade: np.record, entry_costs: float) -> float:
-    """Charge the exit, and return the trade's profit. A target is a limit order, so it does not slip."""
-    slippage = bars[trade.exit_bar].slippage * (trade.reason != TARGET)
-    trade.exit_price -= trade.side * slippage
-    charges = entry_costs + trade.stake * rules.commission * trade.exit_price + rules.fee
-    trade.costs = charges + trade.stake * (bars[trade.entry_bar].slippage + slippage)
-    trade.profit = trade.stake * trade.side * (trade.exit_price - trade.entry_price) - charges
-    return trade.profit
+def _settle(trade: np.record, entry: np.record, exit: np.record, terms: Terms) -> None:
+    """Charge the exit. A target is a limit order, so it does not slip."""
+    slippage = 0.0 if trade.reason == TARGET else exit.slippage
+    trade.exit_price = price = trade.exit_price - trade.side * slippage
+    spread = exit.spread if terms.bars_are_bids and trade.side < 0 else 0.0
+    charges = trade.costs + _charges(trade, price, spread, terms)
+    trade.profit = _gain(trade, price, terms) - charges
+    trade.costs = charges + _in_money(trade.units * (entry.slippage + slippage), price, terms)
 
 
-@inline
-def _add_up_trades(trades: np.ndarray, count: int, totals: Floats) -> None:
-    longs = wins = ambiguous = bars_held = 0
-    won = lost = costs = 0.0
-    for at in range(count):
-        trade = trades[at]
-        longs += trade.side > 0
-        wins += trade.profit > 0
-        ambiguous += trade.ambiguous
-        bars_held += trade.exit_bar - trade.entry_bar + (not trade.left_at_open)
-        won += max(trade.profit, 0.0)
-        lost += max(-trade.profit, 0.0)
-        costs += trade.costs
-    totals[0], totals[1], totals[2], totals[3], totals[4] = count, longs, wins, ambiguous, bars_held
-    totals[5], totals[6], totals[7] = won, lost, costs
+@kernel
+def add_up_trades(trades: np.ndarray, totals: np.record) -> None:
+    """Add to `TRADE_TOTALS` that start at 0."""
+    for trade in trades:
+        totals.trades += 1
+        totals.longs += trade.side > 0
+        totals.wins += trade.profit > 0
+        totals.ambiguous += trade.ambiguous
+        totals.bars_held += trade.exit_bar - trade.entry_bar + (not trade.left_at_open)
+        totals.gross_profit += max(trade.profit, 0.0)
+        totals.gross_loss += max(-trade.profit, 0.0)
+        totals.costs += trade.costs
 
 
-@inline
-def _add_up_equity(equity: Floats, totals: Floats) -> None:
+@kernel
+def add_up_equity(equity: Floats, totals: np.record) -> None:
+    """Fill in `EQUITY_TOTALS`."""
     peak = trough = before = equity[0]
-    deepest = deepest_share = returns = squares = 0.0
+    drawdown = drawdown_share = returns = squared_returns = 0.0
     for now in equity:
         if now > peak:
             peak = trough = now
         elif now < trough:
             trough = now
-            deepest, deepest_share = max(deepest, peak - now), max(deepest_share, 1 - now / peak)
+            drawdown, drawdown_share = max(drawdown, peak - now), max(drawdown_share, 1 - now / peak)
         change = now / before - 1 if before > 0 else 0.0
         returns += change
-        squares += change * change
+        squared_returns += change * change
         before = now
-    totals[8], totals[9], totals[10], totals[11] = deepest, deepest_share, returns, squares
+    totals.first, totals.last = equity[0], equity[-1]
+    totals.drawdown, totals.drawdown_share = drawdown, drawdown_share
+    totals.returns, totals.squared_returns = returns, squared_returns
+
+
+@kernel
+def simulate_grid(
+    bars: np.ndarray, signals: Ints, terms: Terms, grid: np.ndarray, of_trades: np.ndarray, of_equity: np.ndarray
+) -> None:
+    """Trade once for each of the `EXITS` in `grid`, and add up each run."""
+    trades, equity = np.empty(len(bars), TRADE), np.empty(len(bars))
+    for cell in range(len(grid)):
+        count, _ = simulate(bars, signals, terms, grid[cell], trades, equity)
+        add_up_trades(trades[:count], of_trades[cell])
+        add_up_equity(equity, of_equity[cell])
+
+
+@kernel
+def simulate_each_bar(
+    bars: np.ndarray, lone_signal: Ints, terms: Terms, exits: np.record, outcomes: np.ndarray
+) -> None:
+    """For each bar but the last, the trade that `lone_signal` there would make. Its bars count from that one."""
+    equity = np.empty(len(bars))
+    for bar in range(len(bars) - 1):
+        simulate(bars[bar:], lone_signal, terms, exits, outcomes[bar : bar + 1], equity)

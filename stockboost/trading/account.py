@@ -1,8 +1,12 @@
-"""The terms of trading: the account, its costs, and how positions are left."""
+"""The terms of trading: the account, its costs, and how positions are entered and left."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
+
+from stockboost.arrays import Floats
 from stockboost.checks import check_number
 from stockboost.trading.distances import Distance
 
@@ -14,6 +18,28 @@ FREE = Distance(0)
 class Exits(NamedTuple):
     stop: Distance | None = None
     target: Distance | None = None
+
+
+@dataclass(frozen=True)
+class TradeRules:
+    """What signals do to a position."""
+
+    #: Whether an opposite signal closes a position, or is ignored.
+    reverses: bool = True
+    long_only: bool = False
+    #: Close any trade at the open this many bars after its entry.
+    max_bars: int | None = None
+    #: Close a position after this many bars with no signal for it, unless it has both a stop and a target.
+    expiry: int | None = None
+    #: The signals are positions to hold, so 0 means flat.
+    zero_closes: bool = False
+
+    def __post_init__(self) -> None:
+        if self.max_bars is not None:
+            check_number("--max-bars", self.max_bars, 1, 1_000_000, whole=True)
+
+    def expiry_with(self, exits: Exits) -> int | None:
+        return None if exits.stop and exits.target else self.expiry
 
 
 @dataclass(frozen=True)
@@ -29,8 +55,6 @@ class Account:
     slippage: Distance = FREE
     #: Each way: money, or percent of the value traded.
     commission: Distance = FREE
-    #: Whether an opposite signal reverses a position, or is ignored until the stop or the target.
-    reverses: bool = True
 
     def __post_init__(self) -> None:
         check_number("--deposit", self.deposit, 0.01, 10**15)
@@ -44,3 +68,17 @@ class Account:
 
     def without_costs(self) -> "Account":
         return replace(self, spread=FREE, slippage=FREE, commission=FREE)
+
+
+def pays_recorded_spread(bars: pd.DataFrame, account: Account) -> bool:
+    return account.spread is None and "spread" in bars and bool((bars["spread"] > 0).any())
+
+
+def spreads_of(bars: pd.DataFrame, account: Account) -> Floats:
+    """The spread at each bar's open."""
+    spreads = (account.spread or DEFAULT_SPREAD).on(bars, "open")
+    if not pays_recorded_spread(bars, account):
+        return spreads
+    # MetaTrader writes 0 where it has no record, so such a bar takes the last spread that is known.
+    recorded = bars["spread"].where(bars["spread"] > 0).ffill().to_numpy()
+    return np.where(np.isnan(recorded), spreads, recorded)

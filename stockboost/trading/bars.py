@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from stockboost.arrays import Ints
+from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_number
 from stockboost.tables.frames import TableError
+from stockboost.trading.cleaning import tradable_bars
 from stockboost.trading.instrument import Instrument
-from stockboost.trading.splits import split_scales
+from stockboost.trading.splits import find_adjustment
 from stockboost.trading.timeframes import resampled
+
+ATR_PERIOD = 14
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class BarSettings:
     #: New shares for each old one, by day. 1 says that the day's move was real.
     splits: Mapping[date, float] = field(default_factory=dict)
     pip: float | None = None
+    infer_splits: bool = True
 
     def __post_init__(self) -> None:
         if self.pip is not None:
@@ -30,25 +34,48 @@ class BarSettings:
 def prepare_bars(
     traded: pd.DataFrame, settings: BarSettings = BarSettings()
 ) -> tuple[pd.DataFrame, Instrument]:
-    """From what `read_bars` gives: `date`, the four prices, `scale` and perhaps `spread`.
+    """From what `read_bars` gives: `date`, the four prices, `volume`, `atr`, `scale` and perhaps `spread`.
 
-    Prices are those of one share of the first bar. Divided by `scale`, they are the prices as traded.
+    Prices are the worth of one share of the first bar, with its dividends reinvested. Divided by `scale`,
+    they are the prices as traded. If the bars tell of dividends, `dividend_factor` is their part of `scale`.
     """
+    traded = tradable_bars(traded if "volume" in traded else traded.assign(volume=np.nan))
     instrument = Instrument(str(traded["ticker"].iloc[0]), float(traded["open"].iloc[0]), settings.pip)
-    scales = split_scales(traded, settings.splits, can_split=not instrument.is_pair)
-    prices = {
+    infer = settings.infer_splits and not instrument.is_pair
+    by_splits, by_dividends = find_adjustment(traded, settings.splits, infer)
+    scales = by_splits if by_dividends is None else by_splits * by_dividends
+    columns = {
         role: traded[role].to_numpy() * scales
         for role in ("open", "high", "low", "close", "spread")
         if role in traded
     }
     # Vendors leave some opens and closes just outside the range. A stop there was reached all the same.
-    prices["high"] = np.maximum.reduce([prices["high"], prices["open"], prices["close"]])
-    prices["low"] = np.minimum.reduce([prices["low"], prices["open"], prices["close"]])
-    bars = pd.DataFrame({"date": traded["date"].to_numpy(), **prices, "scale": scales})
-    return resampled(bars, settings.timeframe) if settings.timeframe else bars, instrument
+    columns["high"] = np.maximum.reduce([columns["high"], columns["open"], columns["close"]])
+    columns["low"] = np.minimum.reduce([columns["low"], columns["open"], columns["close"]])
+    columns |= {"volume": traded["volume"].to_numpy() / by_splits, "scale": scales}
+    if by_dividends is not None:
+        columns["dividend_factor"] = by_dividends
+    bars = pd.DataFrame({"date": traded["date"].to_numpy(), **columns})
+    if settings.timeframe:
+        bars = resampled(bars, settings.timeframe)
+    bars["atr"] = _average_true_range(bars)
+    return bars, instrument
 
 
-def bars_between(bars: pd.DataFrame, first: datetime | None, last: datetime | None) -> slice:
+def counts_dividends(bars: pd.DataFrame) -> bool:
+    return "dividend_factor" in bars
+
+
+def _average_true_range(bars: pd.DataFrame) -> Floats:
+    """Wilder's, which starts from the mean of the first ranges. Until then it is the mean of those so far."""
+    highs, lows, closes = (bars[role].to_numpy() for role in ("high", "low", "close"))
+    ranges = np.maximum(highs[1:], closes[:-1]) - np.minimum(lows[1:], closes[:-1])
+    means = ranges[:ATR_PERIOD].cumsum() / np.arange(1, len(ranges[:ATR_PERIOD]) + 1)
+    later = pd.Series(np.append(means[-1:], ranges[ATR_PERIOD:])).ewm(alpha=1 / ATR_PERIOD, adjust=False)
+    return np.concatenate([highs[:1] - lows[:1], means[:-1], later.mean()])
+
+
+def bars_between(bars: pd.DataFrame, first: date | None, last: date | None) -> slice:
     """The places of the bars from the day `first` to the day `last`, both included."""
     days = bars["date"].to_numpy().astype("datetime64[D]")
     start = int(days.searchsorted(np.datetime64(first, "D"))) if first else 0

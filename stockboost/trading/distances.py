@@ -1,22 +1,25 @@
-"""Distances between prices as traders type them: `5`, `2%` or `50pips`, and ranges such as `10:50:10pips`."""
+"""Distances between prices as traders type them: `5`, `2%`, `50pips` or `2atr`, and ranges of them."""
 
 import re
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
+import pandas as pd
+
 from stockboost.arrays import Floats
 from stockboost.errors import StockboostError
 from stockboost.messages import quoted
 from stockboost.trading.instrument import Instrument
 
-Unit = Literal["", "%", "pips"]
+Unit = Literal["", "%", "pips", "atr"]
 
 #: Prices that differ by less than this share of themselves are the same price.
 NOISE = 1e-9
 MAX_STEPS = 200
 
-_DISTANCE = re.compile(r"(\d{1,12}(?:\.\d{0,15})?|\.\d{1,15})(e-\d\d?)?\s*(%|pips?)?", re.IGNORECASE)
+_DISTANCE = re.compile(r"(\d{1,12}(?:\.\d{0,15})?|\.\d{1,15})(e-\d\d?)?\s*(%|pips?|atr)?", re.IGNORECASE)
+_UNITS: dict[str, Unit] = {"": "", "%": "%", "pip": "pips", "pips": "pips", "atr": "atr"}
 
 
 @dataclass(frozen=True)
@@ -28,19 +31,30 @@ class Distance:
 
     @property
     def fixed(self) -> float:
-        """The part in price units. One of `fixed` and `share` is 0."""
-        return 0.0 if self.unit == "%" else self.amount * self.pip
+        """The part in price units. Of `fixed`, `share` and `atrs`, two are 0."""
+        return self.amount * self.pip if self.unit in ("", "pips") else 0.0
 
     @property
     def share(self) -> float:
         return self.amount / 100 if self.unit == "%" else 0.0
 
-    def at(self, prices: Floats, scales: Floats) -> Floats:
-        """The distance from each of these split-adjusted prices."""
-        return self.fixed * scales + self.share * prices
+    @property
+    def atrs(self) -> float:
+        return self.amount if self.unit == "atr" else 0.0
+
+    def on(self, bars: pd.DataFrame, price: str = "close") -> Floats:
+        """The distance from each bar's `price`, in the units of the prepared bars."""
+        if self.unit == "atr":
+            return self.amount * known_atr(bars, price)
+        return self.fixed * bars["scale"].to_numpy() + self.share * bars[price].to_numpy()
 
     def __str__(self) -> str:
         return f"{self.amount:g}{' pips' if self.unit == 'pips' else self.unit}"
+
+
+def known_atr(bars: pd.DataFrame, price: str) -> Floats:
+    """At a close, the bar's own average true range is known; at an open, only that of the bar before."""
+    return (bars["atr"] if price == "close" else bars["atr"].shift(fill_value=0.0)).to_numpy()
 
 
 def in_unit(amount: float, unit: Unit, instrument: Instrument) -> Distance:
@@ -54,8 +68,10 @@ def parse_distance(option: str, text: str, instrument: Instrument) -> Distance:
 
 def parse_commission(text: str) -> Distance:
     amount, unit = _amount_and_unit("--commission", text)
-    if unit == "pips":
-        raise StockboostError("--commission is money (3.5) or percent (0.1%). Add pips to --spread instead.")
+    if unit not in ("", "%"):
+        raise StockboostError(
+            f"--commission is money (3.5) or percent (0.1%). Add {unit} to --spread instead."
+        )
     return Distance(float(amount), unit)
 
 
@@ -70,7 +86,7 @@ def parse_exits(option: str, text: str, instrument: Instrument) -> list[Distance
     parts = [_amount_and_unit(option, part) for part in text.split(":" if is_range else ",")]
     amounts, units = [amount for amount, _ in parts], {unit for _, unit in parts if unit}
     if len(units) > 1:
-        raise StockboostError(f"{option} {text} mixes pips and percent. Give every value in one unit.")
+        raise StockboostError(f"{option} {text} mixes units. Give every value in the same one.")
     if is_range:
         amounts = _range(option, text, amounts)
     elif amounts != sorted(set(amounts)) or (len(amounts) > 1 and not amounts[0]):
@@ -95,10 +111,10 @@ def _amount_and_unit(option: str, text: str) -> tuple[Decimal, Unit]:
     match = _DISTANCE.fullmatch(text.strip())
     if not match:
         raise StockboostError(
-            f"{option}: {quoted(text)} is not a distance. Give price units (0.5), percent (2%) or pips "
-            "(50pips); a range is written 10:100:10pips."
+            f"{option}: {quoted(text)} is not a distance. Give price units (0.5), percent (2%), pips "
+            "(50pips) or average true ranges (2atr); a range is written 10:100:10pips."
         )
-    return Decimal(match[1] + (match[2] or "")), "" if not match[3] else "%" if match[3] == "%" else "pips"
+    return Decimal(match[1] + (match[2] or "")), _UNITS[(match[3] or "").lower()]
 
 
 def _checked(option: str, distance: Distance, instrument: Instrument) -> Distance:

@@ -10,8 +10,12 @@ from stockboost.messages import quoted
 from stockboost.tables.frames import TableError
 
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+_LONGEST_HOLIDAY = 14 * _SECONDS["d"]
 _TIMEFRAME = re.compile(r"(?P<count>\d{1,4}) ?(?P<unit>[mhd])(?:in)?|(?P<mt_unit>[mhd])(?P<mt_count>\d{1,4})")
-_JOINED = {"open": "first", "high": "max", "low": "min", "close": "last", "spread": "first", "scale": "last"}
+_JOINED = {
+    **{"open": "first", "high": "max", "low": "min", "close": "last", "volume": "sum"},
+    **{"spread": "first", "scale": "last", "dividend_factor": "last"},
+}
 
 
 def parse_timeframe(text: str) -> int:
@@ -33,6 +37,12 @@ def bar_seconds(bars: pd.DataFrame) -> int:
     return int(steps[counts.argmax()].astype(int)) if len(steps) else 0
 
 
+def after_gaps(bars: pd.DataFrame) -> np.ndarray:
+    """Whether each bar comes after a break longer than any holiday."""
+    steps = np.diff(bars["date"].to_numpy("datetime64[s]")).astype(int)
+    return np.append(False, steps > max(_LONGEST_HOLIDAY, 5 * bar_seconds(bars)))
+
+
 def resampled(bars: pd.DataFrame, seconds: int) -> pd.DataFrame:
     """Bars of `seconds`, counted from each midnight and dated by their start."""
     own = bar_seconds(bars)
@@ -44,6 +54,8 @@ def resampled(bars: pd.DataFrame, seconds: int) -> pd.DataFrame:
     into_bar = (bars["date"] - bars["date"].dt.normalize()) % pd.Timedelta(seconds=seconds)
     groups = bars.assign(reached=into_bar).groupby(bars["date"] - into_bar)
     joined = groups.agg({role: how for role, how in _JOINED.items() if role in bars} | {"reached": "last"})
+    if bars["volume"].isna().all():
+        joined["volume"] = np.nan
     reached = joined.pop("reached").to_numpy()
     # Markets close early on some days, so a last bar is unfinished only if it stops short of ten others.
     if len(joined) > 1 and reached[-1] < reached[-11:-1].min():

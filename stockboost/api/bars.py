@@ -1,0 +1,104 @@
+"""The keywords that say which bars to use, and the reading of them, for every function that takes prices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from stockboost.checks import names_in
+from stockboost.data.options import ReadOptions
+from stockboost.data.prices import PricesLike, ignored_columns, read_bars, read_prices
+from stockboost.errors import StockboostError, notices
+from stockboost.messages import quoted, some
+from stockboost.trading.bars import BarSettings, bars_between, prepare_bars
+from stockboost.trading.instrument import Instrument
+from stockboost.trading.splits import StatedSplit, parse_splits
+from stockboost.trading.timeframes import parse_timeframe
+
+
+@dataclass(frozen=True)
+class BarOptions:
+    ticker: str | None = None
+    #: `--from` and `--to`
+    first: date | str | None = None
+    last: date | str | None = None
+    timeframe: str | None = None
+    stock_split: str | Sequence[str] = ()
+    pip: float | None = None
+
+    def settings(self, ticker: str) -> BarSettings:
+        stated = [split for split in self.stated_splits() if (split.ticker or ticker).upper() == ticker.upper()]
+        return BarSettings(
+            parse_timeframe(self.timeframe) if self.timeframe else None,
+            {split.day: split.ratio for split in stated},
+            self.pip,
+            infer_splits="none" not in map(str.lower, names_in(self.stock_split)),
+        )
+
+    def stated_splits(self) -> list[StatedSplit]:
+        return parse_splits([text for text in names_in(self.stock_split) if text.lower() != "none"])
+
+    def period(self, bars: pd.DataFrame) -> slice:
+        return bars_between(bars, _day("--from", self.first), _day("--to", self.last))
+
+
+class Loaded(NamedTuple):
+    #: All of them, so that indicators warm up before `--from`.
+    bars: pd.DataFrame
+    instrument: Instrument
+    #: The bars as they were read.
+    traded: pd.DataFrame
+
+
+def load_bars(prices: PricesLike, options: BarOptions, reading: ReadOptions) -> Loaded:
+    """The bars of one instrument."""
+    traded = read_bars(prices, reading, ticker=options.ticker, require_positive=True)
+    [loaded] = _prepared(traded, options).values()
+    return loaded
+
+
+def load_market(
+    prices: PricesLike, tickers: str | Sequence[str] | None, options: BarOptions, reading: ReadOptions
+) -> dict[str, Loaded]:
+    """The bars of each of `tickers`, in alphabetical order. None and "all" take every one."""
+    names = names_in(() if tickers is None else tickers)
+    is_all = names == ("all",)  # ALL, in capitals, is an insurer
+    traded = read_prices(prices, reading, tickers=None if is_all or not names else names, require_positive=True)
+    if not is_all and (missing := sorted(set(names) - set(traded["ticker"].unique()))):
+        raise StockboostError(f"There are no prices of {some(missing)}. Check --tickers.")
+    return _prepared(traded, options)
+
+
+def price_paths(prices: PricesLike) -> list[Path]:
+    """The files and folders that `prices` names: none if it is a frame."""
+    if isinstance(prices, str | PathLike):
+        return [Path(prices)]
+    return [Path(path) for path in prices] if isinstance(prices, list | tuple) else []
+
+
+def _prepared(traded: pd.DataFrame, options: BarOptions) -> dict[str, Loaded]:
+    if ignored := ignored_columns(traded):
+        notices.info(f"These columns beside the bars are not used: {some(ignored)}. --features takes them in.")
+    by_ticker = {str(ticker): own for ticker, own in traded.groupby("ticker", observed=True)}
+    for split in options.stated_splits():
+        if split.ticker is None and len(by_ticker) > 1:
+            raise StockboostError(f"Say which stock split, as in --stock-split {min(by_ticker)}:{split.day}=2.")
+        if split.ticker and split.ticker.upper() not in map(str.upper, by_ticker):
+            raise StockboostError(f"--stock-split names {split.ticker}, but the bars are of {some(by_ticker)}.")
+    return {
+        ticker: Loaded(*prepare_bars(own, options.settings(ticker)), own)
+        for ticker, own in sorted(by_ticker.items())
+    }
+
+
+def _day(option: str, given: date | str | None) -> date | None:
+    if given is None:
+        return None
+    day = pd.to_datetime(str(given), format="ISO8601", errors="coerce")
+    if pd.isna(day):
+        raise StockboostError(f"{option} {quoted(given)} is not a date such as 2012-01-31.")
+    return day.date()
