@@ -31,7 +31,9 @@ class BarOptions:
     pip: float | None = None
 
     def settings(self, ticker: str) -> BarSettings:
-        stated = [split for split in self.stated_splits() if (split.ticker or ticker).upper() == ticker.upper()]
+        stated = [
+            split for split in self.stated_splits() if (split.ticker or ticker).upper() == ticker.upper()
+        ]
         return BarSettings(
             parse_timeframe(self.timeframe) if self.timeframe else None,
             {split.day: split.ratio for split in stated},
@@ -67,7 +69,9 @@ def load_market(
     """The bars of each of `tickers`, in alphabetical order. None and "all" take every one."""
     names = names_in(() if tickers is None else tickers)
     is_all = names == ("all",)  # ALL, in capitals, is an insurer
-    traded = read_prices(prices, reading, tickers=None if is_all or not names else names, require_positive=True)
+    traded = read_prices(
+        prices, reading, tickers=None if is_all or not names else names, require_positive=True
+    )
     if not is_all and (missing := sorted(set(names) - set(traded["ticker"].unique()))):
         raise StockboostError(f"There are no prices of {some(missing)}. Check --tickers.")
     return _prepared(traded, options)
@@ -82,13 +86,19 @@ def price_paths(prices: PricesLike) -> list[Path]:
 
 def _prepared(traded: pd.DataFrame, options: BarOptions) -> dict[str, Loaded]:
     if ignored := ignored_columns(traded):
-        notices.info(f"These columns beside the bars are not used: {some(ignored)}. --features takes them in.")
+        notices.info(
+            f"These columns beside the bars are not used: {some(ignored)}. --features takes them in."
+        )
     by_ticker = {str(ticker): own for ticker, own in traded.groupby("ticker", observed=True)}
     for split in options.stated_splits():
         if split.ticker is None and len(by_ticker) > 1:
-            raise StockboostError(f"Say which stock split, as in --stock-split {min(by_ticker)}:{split.day}=2.")
+            raise StockboostError(
+                f"Say which stock split, as in --stock-split {min(by_ticker)}:{split.day}=2."
+            )
         if split.ticker and split.ticker.upper() not in map(str.upper, by_ticker):
-            raise StockboostError(f"--stock-split names {split.ticker}, but the bars are of {some(by_ticker)}.")
+            raise StockboostError(
+                f"--stock-split names {split.ticker}, but the bars are of {some(by_ticker)}."
+            )
     return {
         ticker: Loaded(*prepare_bars(own, options.settings(ticker)), own)
         for ticker, own in sorted(by_ticker.items())

@@ -17,21 +17,29 @@ BARS = [
         help="State a split, as 2012-08-13=2; =1 marks a real move, and none infers no splits.  "
         "[default: found in the bars]",
     ),
-    click.option("--pip", type=float, metavar="SIZE", help="A pip in price units.  [default: 0.0001; 0.01 for yen]"),
+    click.option(
+        "--pip", type=float, metavar="SIZE", help="A pip in price units.  [default: 0.0001; 0.01 for yen]"
+    ),
 ]
 
 COSTS = [
     click.option("--spread", metavar="D", help="Paid once a trade.  [default: the file's, else 0.02%]"),
     click.option("--slippage", metavar="D", help="On every fill but a target's.  [default: 0]"),
     click.option(
-        "--commission", metavar="AMOUNT", help="Each way: money (3.5) or percent of the value (0.1%).  [default: 0]"
+        "--commission",
+        metavar="AMOUNT",
+        help="Each way: money (3.5) or percent of the value (0.1%).  [default: 0]",
     ),
     click.option("--deposit", type=float, metavar="MONEY", help="The opening balance.  [default: 10000]"),
 ]
 
 WALK = [
-    click.option("--min-train", type=int, metavar="N", help="Bars that the first model learns from.  [default: 250]"),
-    click.option("--window", type=int, metavar="N", help="Learn from the latest N bars only.  [default: all]"),
+    click.option(
+        "--min-train", type=int, metavar="N", help="Bars that the first model learns from.  [default: 250]"
+    ),
+    click.option(
+        "--window", type=int, metavar="N", help="Learn from the latest N bars only.  [default: all]"
+    ),
     click.option(
         "--refit-every",
         type=int,

@@ -159,7 +159,9 @@ def _enter(trade: np.record, bar: np.record, terms: Terms, cash: float) -> float
 
 
 @inline
-def _levels(trade: np.record, bar: np.record, terms: Terms, exits: np.record, bearable_loss: float) -> _Levels:
+def _levels(
+    trade: np.record, bar: np.record, terms: Terms, exits: np.record, bearable_loss: float
+) -> _Levels:
     fill, signed_fill = trade.entry_price, trade.side * trade.entry_price
     risk = exits.stop_fixed * bar.scale + exits.stop_share * fill + exits.stop_atrs * bar.atr
     reward = exits.target_fixed * bar.scale + exits.target_share * fill + exits.target_atrs * bar.atr
@@ -252,7 +254,12 @@ def add_up_equity(equity: Floats, totals: np.record) -> None:
 
 @kernel
 def simulate_grid(
-    bars: np.ndarray, signals: Ints, terms: Terms, grid: np.ndarray, of_trades: np.ndarray, of_equity: np.ndarray
+    bars: np.ndarray,
+    signals: Ints,
+    terms: Terms,
+    grid: np.ndarray,
+    of_trades: np.ndarray,
+    of_equity: np.ndarray,
 ) -> None:
     """Trade once for each of the `EXITS` in `grid`, and add up each run."""
     trades, equity = np.empty(len(bars), TRADE), np.empty(len(bars))

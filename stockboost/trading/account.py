@@ -1,6 +1,8 @@
 """The terms of trading: the account, its costs, and how positions are entered and left."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +10,13 @@ import pandas as pd
 
 from stockboost.arrays import Floats
 from stockboost.checks import check_number
+from stockboost.errors import StockboostError
 from stockboost.trading.distances import Distance
 
 #: About 2 pips of EURUSD, or a cent on a share of 50.
 DEFAULT_SPREAD = Distance(0.02, "%")
 FREE = Distance(0)
+MAX_CELLS = 10_000
 
 
 class Exits(NamedTuple):
@@ -68,6 +72,39 @@ class Account:
 
     def without_costs(self) -> "Account":
         return replace(self, spread=FREE, slippage=FREE, commission=FREE)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """More than one stop or target makes a grid. None stands for trading without."""
+
+    account: Account = field(default_factory=Account)
+    stops: Sequence[Distance | None] = (None,)
+    targets: Sequence[Distance | None] = (None,)
+    #: The share of the period on which a grid is tuned; the rest is traded.
+    tuning_share: float = 0.5
+    rules: TradeRules = field(default_factory=TradeRules)
+
+    def __post_init__(self) -> None:
+        if len(self.stops) * len(self.targets) > MAX_CELLS:
+            raise StockboostError(f"A grid may have up to {MAX_CELLS:,} cells. Take larger steps.")
+        if not self.rules.reverses and not self.has_exit:
+            raise StockboostError(
+                "--hold needs --stop-loss, --take-profit or --max-bars, or the first trade never ends."
+            )
+        if not 0 < self.tuning_share < 1:
+            raise StockboostError(
+                f"--tune-share lies between 0 and 1, such as 0.5, not {self.tuning_share:g}."
+            )
+
+    @property
+    def has_exit(self) -> bool:
+        """Whether anything but a signal can close a trade."""
+        return any([*self.stops, *self.targets, self.rules.max_bars])
+
+    @property
+    def cells(self) -> list[Exits]:
+        return [Exits(*cell) for cell in product(self.stops, self.targets)]
 
 
 def pays_recorded_spread(bars: pd.DataFrame, account: Account) -> bool:

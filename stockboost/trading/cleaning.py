@@ -47,7 +47,9 @@ def _is_far_from(prices: np.ndarray, before: np.ndarray, after: np.ndarray) -> n
 
 def _fillers(traded: pd.DataFrame) -> np.ndarray:
     last_closes, volumes = traded["close"].shift().to_numpy(), traded["volume"].to_numpy()
-    flat = np.all([traded[role].to_numpy() == last_closes for role in ("open", "high", "low", "close")], axis=0)
+    flat = np.all(
+        [traded[role].to_numpy() == last_closes for role in ("open", "high", "low", "close")], axis=0
+    )
     if not flat.any():
         return flat
     # Where no volume is recorded, a flat bar stands out only among bars that mostly have a range.

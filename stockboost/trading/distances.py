@@ -49,7 +49,7 @@ class Distance:
         return self.fixed * bars["scale"].to_numpy() + self.share * bars[price].to_numpy()
 
     def __str__(self) -> str:
-        return f"{self.amount:g}{' pips' if self.unit == 'pips' else self.unit}"
+        return f"{self.amount:.12g}{' pips' if self.unit == 'pips' else self.unit}"
 
 
 def known_atr(bars: pd.DataFrame, price: str) -> Floats:

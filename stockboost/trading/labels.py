@@ -100,4 +100,4 @@ def _barrier_labels(bars: pd.DataFrame, labelling: Labelling, stop: Distance, ta
 
 def _distance(distance: Distance, prices: Floats, bars: pd.DataFrame) -> Floats:
     """For a signal at each bar, the distance from each of these prices."""
-    return distance.at(prices, bars["scale"].to_numpy())
+    return distance.on(bars.assign(close=prices))

@@ -65,7 +65,9 @@ class Tester:
             market[role] = bars.get(role, 1.0)
         market["atr"], market["spread"] = known_atr(bars, "open"), spreads_of(bars, account)
         market["slippage"] = account.slippage.on(bars, "open")
-        market["units"] = (account.lots or 0) * (account.contract or instrument.usual_contract) / market["scale"]
+        market["units"] = (
+            (account.lots or 0) * (account.contract or instrument.usual_contract) / market["scale"]
+        )
         leverage = account.leverage or instrument.usual_leverage
         self._terms = fills.Terms(
             deposit=float(account.deposit),
@@ -97,19 +99,27 @@ class Tester:
     def grid(self, signals: Ints, cells: Sequence[Exits], jobs: int | None = None) -> dict[str, np.ndarray]:
         """Every figure, for each pair of stop and target."""
         grid, signals = self._records(cells), self._checked(signals)
-        of_trades, of_equity = np.zeros(len(grid), fills.TRADE_TOTALS), np.zeros(len(grid), fills.EQUITY_TOTALS)
+        of_trades, of_equity = (
+            np.zeros(len(grid), fills.TRADE_TOTALS),
+            np.zeros(len(grid), fills.EQUITY_TOTALS),
+        )
         size = max(min(_BARS_A_PIECE // len(self._market), len(grid) // (2 * core_count(jobs))), 1)
         pieces = [slice(first, first + size) for first in range(0, len(grid), size)]
 
         def simulate(piece: slice) -> None:
-            fills.simulate_grid(self._market, signals, self._terms, grid[piece], of_trades[piece], of_equity[piece])
+            fills.simulate_grid(
+                self._market, signals, self._terms, grid[piece], of_trades[piece], of_equity[piece]
+            )
 
         list(progress(in_parallel(simulate, pieces, jobs), "Trying stops", len(pieces)))
         return self._figures(of_trades, of_equity)
 
     def each_bar(self, side: int, exits: Exits) -> np.ndarray:
         """For each bar but the last, the trade that a lone signal there would make."""
-        outcomes, lone_signal = np.zeros(len(self._market) - 1, fills.TRADE), np.zeros(len(self._market), np.int8)
+        outcomes, lone_signal = (
+            np.zeros(len(self._market) - 1, fills.TRADE),
+            np.zeros(len(self._market), np.int8),
+        )
         lone_signal[0] = side
         fills.simulate_each_bar(self._market, lone_signal, self._terms, self._records([exits])[0], outcomes)
         for field in ("entry_bar", "exit_bar"):
@@ -134,8 +144,13 @@ class Tester:
         if not len(trades := run.trades):
             return None
         on_exit = self._terms.bars_are_bids & (trades["side"] < 0)
-        bars, one = np.where(on_exit, trades["exit_bar"], trades["entry_bar"]), in_unit(1, unit, self.instrument)
-        return replace(one, amount=float(np.mean(self._market["spread"][bars] / one.on(self.bars, "open")[bars])))
+        bars, one = (
+            np.where(on_exit, trades["exit_bar"], trades["entry_bar"]),
+            in_unit(1, unit, self.instrument),
+        )
+        return replace(
+            one, amount=float(np.mean(self._market["spread"][bars] / one.on(self.bars, "open")[bars]))
+        )
 
     def _checked(self, signals: Ints) -> Ints:
         if len(signals) != len(self._market):  # the kernel checks no bounds

@@ -137,7 +137,9 @@ def fit_latest(
 ) -> Model:
     """The model that a refit after the last date would give."""
     calendar = _Calendar(dataset, label_ends)
-    return _fit(dataset.take(calendar.training_rows(len(calendar.dates), schedule.window)), recipe, seed, jobs)
+    return _fit(
+        dataset.take(calendar.training_rows(len(calendar.dates), schedule.window)), recipe, seed, jobs
+    )
 
 
 def _fit(training: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Model:

@@ -41,7 +41,9 @@ def comparison_table(dates: np.ndarray, curves: Sequence[Curve]) -> Table:
     figures = [equity_figures(dates, curve.equity) for curve in curves]
     if dates[-1] - dates[0] < np.timedelta64(90, "D"):  # a few weeks say nothing of a year
         figures = [own | {"growth_rate": np.nan} for own in figures]
-    rows = [[curve.name, *(own[key] for key in _COMPARED)] for curve, own in zip(curves, figures, strict=True)]
+    rows = [
+        [curve.name, *(own[key] for key in _COMPARED)] for curve, own in zip(curves, figures, strict=True)
+    ]
     return Table("", ["", *(title for title, _ in _COMPARED.values())], rows, dict(_COMPARED.values()))
 
 
