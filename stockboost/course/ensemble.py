@@ -12,9 +12,10 @@ from stockboost.arrays import Bools, Floats
 from stockboost.course.baskets import basket_values
 from stockboost.course.days import Days
 from stockboost.course.features import Offer
-from stockboost.learners.adaboost import Round, boost
+from stockboost.learners.adaboost import boost
 from stockboost.learners.base import Examples
-from stockboost.learners.stump import Stump
+from stockboost.learners.committee import Round
+from stockboost.learners.stump import ExactSearch, Stump
 from stockboost.learners.weak import AdaBoostSettings
 
 #: Boosting that has not fitted every training day by now is stopped.
@@ -92,7 +93,7 @@ def fit_ensemble(days: Days, offer: Offer, options: Options, rounds: int | None 
         stumps.append(stump)
         votes.append(vote)
         errors.append(_rounded(round_.error))
-        tally += np.where(round_.predicted, vote, -vote)
+        tally += np.where(round_.answers, vote, -vote)
         if rounds is None and np.array_equal(tally > 0, went_up):
             break
     run = Ensemble(days.tickers, offer.names, offer.weights, tuple(stumps), tuple(votes), tuple(errors))
@@ -106,7 +107,9 @@ def _rounds(days: Days, offer: Offer, settings: AdaBoostSettings) -> Iterator[tu
         columns = np.column_stack([columns[:, feature] > cut for feature, cut in offer.cuts]).astype(float)
     if (days.went_up == days.went_up[0]).all() or (columns == columns[0]).all():
         return
-    for round_ in boost(Examples(columns, days.went_up.astype(int), n_classes=2), settings, jobs=1):
+    for round_ in boost(
+        Examples(columns, days.went_up.astype(int), 2), ExactSearch(columns, days.went_up).best, settings
+    ):
         stump = cast(Stump, round_.member)
         if offer.cuts:
             stump = Stump(*offer.cuts[stump.feature], stump.above, stump.below, stump.missing)

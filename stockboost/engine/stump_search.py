@@ -1,269 +1,107 @@
-"""The search for the stump that gets the most weight right.
+"""Kernels for stumps on binned numbers and on categories. The exact search is in `learners/stump.py`.
 
-Histograms give the score of every cut between two bins. On a large table those are all the cuts there are.
-On a small one the search is exact: histograms also cap what a cut inside a bin could score, and the few
-bins whose cap beats the best so far are walked row by row.
+A stump's score is the weight that it gets right: each side of the cut, and the missing values, answer their
+heaviest class. A histogram is shaped (classes, bins + 1), and its bin 0 holds the missing values.
 """
-
-import math
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from stockboost.arrays import Bools, Floats, Ints
-from stockboost.engine.binning import EXACT_ROWS, Bins, bin_columns, threshold_between
-from stockboost.engine.compiler import inline, lean_kernel, signed, unsigned
-from stockboost.engine.histograms import GROUP, Histograms, new_histograms, probe_rows, update
-from stockboost.threads import core_count
-
-#: Scores closer than this are tied, so that rounding never picks the winner. Weights sum to 1.
-_TIE = 1e-11
-_MOST_BINS = 255
-#: With fewer additions in a round, waking another thread costs more than it saves.
-_WORK_FOR_A_THREAD = 150_000
-
-#: Feature, threshold, class above, class below, class if missing.
-Rule = tuple[int, float, int, int, int]
-
-#: The rows of a (5, classes) scratch array: weight in all, with a value, below a bin's end, and so on.
-_TOTAL, _PRESENT, _BELOW, _WALKED, _BEST = range(5)
+from stockboost.arrays import Floats, Ints
+from stockboost.engine.compiler import inline, kernel, unsigned
 
 
-class _Table(NamedTuple):
-    bins: Bins
-    splits: Bools  #: (columns,): whether the column can tell any two rows apart
-    classes: Ints  #: (rows,)
-    order: Ints  #: (columns, rows) by ascending value; empty if the search is not exact
-    ascending: Floats  #: the values in that order
-
-
-class _Share(NamedTuple):
-    """The columns that one thread looks after."""
-
-    first: int
-    histograms: Histograms
-    by_column: Floats  #: the same sums, as (groups, 4, classes, bins)
-    scratch: Floats
-
-
-class StumpSearch:
-    def __init__(self, features: Floats, classes: Ints, n_classes: int, jobs: int | None) -> None:
-        rows, columns = features.shape
-        self._table = table = _prepare(features, classes.astype(np.min_scalar_type(n_classes)), jobs)
-        self.can_split = bool(table.splits.any())
-        self._caps, self._predicted = np.empty(columns), table.classes
-
-        groups, probes = -(-columns // GROUP), probe_rows(classes, n_classes)
-        sums = np.zeros((groups, n_classes, (table.bins.used.max() + 1) * GROUP))
-        self._by_column = sums.reshape(groups, n_classes, -1, GROUP).transpose(0, 3, 1, 2)
-        threads = min(core_count(jobs), groups, 1 + (features.size // 5 + sums.size) // _WORK_FOR_A_THREAD)
-        self._mine, *self._others = (
-            _Share(
-                a * GROUP,
-                new_histograms(sums[a:b], probes, rows),
-                self._by_column[a:b],
-                np.empty((5, n_classes)),
-            )
-            for a, b in pairwise(-(-groups * n // threads) for n in range(threads + 1))
-        )
-        self._helpers = ThreadPoolExecutor(threads)  # starts no thread until it is given work
-
-    def best(self, weights: Floats, factors: tuple[float, float] | None) -> tuple[Rule, Ints]:
-        """The best stump, and its class for each row.
-
-        `factors` are what the last stump's right and wrong rows were multiplied by, if nothing else changed.
-        """
-        (bins, splits, classes, order, _), (right, wrong) = self._table, factors or (0.0, 0.0)
-        news = (
-            bins.codes,
-            classes,
-            self._predicted,
-            weights,
-            right,
-            wrong,
-            bins.used,
-            splits,
-            order.size > 0,
-            self._caps,
-        )
-        others = [self._helpers.submit(_update_and_cap, share, *news) for share in self._others]
-        _update_and_cap(self._mine, *news)
-        for other in others:
-            other.result()
-        self._predicted = np.empty_like(classes)
-        return _choose(
-            self._table, self._by_column, self._caps, weights, self._mine.scratch, self._predicted
-        ), self._predicted
-
-
-def _prepare(features: Floats, classes: Ints, jobs: int | None) -> _Table:
-    rows, columns = features.shape
-    exact = rows <= EXACT_ROWS
-    # More bins make longer scans of every column, but tighter caps, and so shorter walks in a few of them.
-    balanced = int(math.sqrt(rows) * max(5.5 / math.cbrt(columns), 1)) + 1
-    bins = bin_columns(features, min(balanced, _MOST_BINS) if exact else _MOST_BINS, jobs)
-    last = np.arange(columns), bins.used
-    splits = (bins.used > 0) & ((bins.highest[last] > bins.lowest[:, 1]) | (bins.end[last] < rows))
-    values = np.ascontiguousarray(features.T if exact else features.T[:, :0], dtype=float)
-    return _Table(bins, splits, classes, values.argsort().astype(np.uint32), np.sort(values))
-
-
-@lean_kernel
-def _update_and_cap(
-    share: _Share,
-    codes: Ints,
-    classes: Ints,
-    predicted: Ints,
-    weights: Floats,
-    right: float,
-    wrong: float,
-    used: Ints,
-    splits: Bools,
-    exact: bool,
-    caps: Floats,
-) -> None:
-    """Update the share's histograms, and set its columns' `caps` to a score that no stump there can beat."""
-    first, histograms, by_column, scratch = share
-    update(histograms, codes[first:], classes, predicted, weights, right, wrong)
-    n_classes = _sum_classes(by_column[0, 0], scratch)
-    for column in range(first, min(first + len(by_column) * GROUP, len(caps))):
-        histogram = by_column[(column - first) // GROUP, column % GROUP]
-        if not splits[column]:
-            caps[column] = -np.inf
-        elif n_classes == 2:  # the same code, but a constant lets the compiler keep the sums in registers
-            caps[column] = _cap_column(histogram, used[column], exact, scratch, signed(2))
-        else:
-            caps[column] = _cap_column(histogram, used[column], exact, scratch, n_classes)
-
-
-@inline
-def _cap_column(histogram: Floats, bins: int, exact: bool, scratch: Floats, n_classes: int) -> float:
-    missing_score = _start_scan(histogram, scratch, n_classes)
-    below, present, cap = scratch[_BELOW], scratch[_PRESENT], 0.0
-    for slot in range(unsigned(1), unsigned(bins + 1)):
+@kernel
+def score_columns(histograms: Floats, used: Ints) -> Floats:
+    """The score of each column's best stump."""
+    n_columns, n_classes, width = histograms.shape
+    scores, most_below, most_above = np.empty(n_columns), np.empty(width), np.empty(width)
+    for column in range(n_columns):
+        n_bins, most_missing = unsigned(used[column]), 0.0
+        for cut in range(n_bins + unsigned(1)):
+            most_below[cut] = most_above[cut] = 0.0
         for label in range(n_classes):
-            below[label] += histogram[label, slot]
-        cap = _larger(cap, _score(below, present, histogram, slot, exact, n_classes))
-    return cap + missing_score
+            most_missing = _larger(most_missing, histograms[column, label, 0])
+            below = above = 0.0
+            for step in range(n_bins):  # from both ends at once; a cut is numbered by the last bin below it
+                low, high = step + unsigned(1), n_bins - step
+                below += histograms[column, label, low]
+                above += histograms[column, label, high]
+                most_below[low] = _larger(most_below[low], below)
+                most_above[high - unsigned(1)] = _larger(most_above[high - unsigned(1)], above)
+        score = 0.0
+        for cut in range(n_bins + unsigned(1)):
+            score = _larger(score, most_below[cut] + most_above[cut])
+        scores[column] = score + most_missing
+    return scores
 
 
-@lean_kernel
-def _choose(
-    table: _Table, histograms: Floats, caps: Floats, weights: Floats, scratch: Floats, predicted: Ints
-) -> Rule:
-    """The best column, its threshold and its three classes. Fills `predicted`."""
-    n_classes, bins = _sum_classes(histograms[0, 0], scratch), table.bins
-    bar, column, slot, rows_below = -1.0, 0, 0, 0
-    # A first look at the most promising column sets a bar that spares most of the others. Then all go in
-    # order, and only a clear gain replaces the best, so that ties fall to the first.
-    for turn in range(-1, len(caps)):
-        tried = _largest(caps) if turn < 0 else turn
-        bar -= 3 * _TIE if turn == 0 else 0.0
-        if caps[tried] > bar - _TIE:
-            histogram = histograms[tried // GROUP, tried % GROUP]
-            if n_classes == 2:
-                bar, at_slot, at_row = _raise_bar(table, tried, histogram, weights, scratch, bar, signed(2))
-            else:
-                bar, at_slot, at_row = _raise_bar(table, tried, histogram, weights, scratch, bar, n_classes)
-            if at_slot:
-                column, slot, rows_below = tried, at_slot, at_row
-
-    histogram = histograms[column // GROUP, column % GROUP]
-    _start_scan(histogram, scratch, n_classes)
-    above, below, heavier = _best_pair(scratch[_BEST], scratch[_PRESENT])
-    rows_present = bins.end[column, bins.used[column]]
-    missing = _largest(histogram[:, 0]) if rows_present < len(weights) else heavier
-    if rows_below < bins.end[column, slot]:
-        lower, upper = table.ascending[column, rows_below - 1], table.ascending[column, rows_below]
-    elif rows_below < rows_present:
-        lower, upper = bins.highest[column, slot], bins.lowest[column, slot + 1]
-    else:  # the stump only asks whether the value is missing
-        lower = upper = bins.highest[column, slot]
-        above = below
-
-    codes, narrow = bins.codes[column], predicted.dtype.type  # narrow types fill more lanes
-    for row in range(len(codes)):
-        side = narrow(above) if codes[row] > np.uint8(slot) else narrow(below)
-        predicted[row] = side if codes[row] else narrow(missing)
-    for position in range(rows_below, bins.end[column, slot]):
-        predicted[table.order[column, position]] = above
-    return column, threshold_between(lower, upper), above, below, missing
-
-
-@inline
-def _raise_bar(
-    table: _Table,
-    column: int,
-    histogram: Floats,
-    weights: Floats,
-    scratch: Floats,
-    bar: float,
-    n_classes: int,
-) -> tuple[float, int, int]:
-    """Seek a cut that beats `bar`. Return the new bar, the cut's bin (0 if none) and the rows below it."""
-    exact, end, best_slot, best_rows = table.order.size > 0, table.bins.end[column], 0, 0
-    order, ascending = table.order[column], table.ascending[column]
-    below, walked, present = scratch[_BELOW], scratch[_WALKED], scratch[_PRESENT]
-    missing_score = _start_scan(histogram, scratch, n_classes)
-    for slot in range(1, table.bins.used[column] + 1):
-        for label in range(n_classes):
-            walked[label] = below[label]
-            below[label] += histogram[label, slot]
-        if _score(below, present, histogram, slot, exact, n_classes) + missing_score <= bar:
-            continue
-        mixed = exact and table.bins.lowest[column, slot] < table.bins.highest[column, slot]
-        for rows_below in range(end[slot - 1] + 1 if mixed else end[slot], min(end[slot] + 1, len(weights))):
-            if mixed:
-                row = order[unsigned(rows_below - 1)]
-                walked[table.classes[row]] += weights[row]
-            side = walked if mixed else below
-            score = _score(side, present, histogram, slot, False, n_classes) + missing_score
-            if score > bar and not (mixed and ascending[rows_below - 1] == ascending[rows_below]):
-                bar, best_slot, best_rows = score + _TIE, slot, rows_below
-                for label in range(n_classes):
-                    scratch[_BEST, label] = side[label]
-    return bar, best_slot, best_rows
-
-
-@inline
-def _sum_classes(histogram: Floats, scratch: Floats) -> int:
-    """Note each class's whole weight, and return the number of classes."""
-    for label in range(len(histogram)):
-        total = 0.0
-        for slot in range(histogram.shape[1]):
-            total += histogram[label, slot]
-        scratch[_TOTAL, label] = total
-    return len(histogram)
-
-
-@inline
-def _start_scan(histogram: Floats, scratch: Floats, n_classes: int) -> float:
-    """Put the cut under every row that has a value. Return the weight that the other rows get right."""
-    missing_score = 0.0
+@kernel
+def best_cut(histogram: Floats, n_bins: int, score: float, tie: float) -> tuple[int, int, int, int]:
+    """The first cut that reaches `score`, and the classes above it, below it and for a missing value."""
+    n_classes = len(histogram)
+    below, above, missing = np.zeros(n_classes), np.zeros(n_classes), np.zeros(n_classes)
     for label in range(n_classes):
-        scratch[_BELOW, label] = 0.0
-        scratch[_PRESENT, label] = scratch[_TOTAL, label] - histogram[label, 0]
-        missing_score = max(missing_score, histogram[label, 0])
-    return missing_score
+        missing[label] = histogram[label, 0]
+        for at in range(1, n_bins + 1):
+            above[label] += histogram[label, at]
+    class_missing, cut, balance = _heaviest(missing, tie), 0, 0.0
+    class_above = class_below = _heaviest(above, tie)
+    wanted = score - missing[class_missing] - tie
+    while cut < n_bins - 1 and below[class_below] + above[class_above] < wanted:
+        cut += 1
+        for label in range(n_classes):
+            below[label] += histogram[label, cut]
+            above[label] -= histogram[label, cut]
+        class_above, class_below = _heaviest(above, tie), _heaviest(below, tie)
+    if missing[class_missing] < tie:  # none was missing: go with the side that holds more weight
+        for label in range(n_classes):
+            balance += above[label] - below[label]
+        class_missing = class_above if balance > tie else class_below
+    return cut, class_above, class_below, class_missing
 
 
-@inline
-def _score(
-    below: Floats, present: Floats, histogram: Floats, slot: int, twice: bool, n_classes: int
+@kernel
+def classify_bins(codes: Ints, cut: int, above: int, below: int, missing: int, classes: Ints) -> None:
+    """Fill `classes` with a stump's answer for each row's bin."""
+    for row in range(len(codes)):
+        side = above if codes[row] > cut else below
+        classes[row] = side if codes[row] else missing
+
+
+@kernel
+def answer_groups(
+    groups: Ints,
+    classes: Ints,
+    weights: Floats,
+    totals: Floats,
+    leave_one_out: bool,
+    tie: float,
+    answers: Ints,
 ) -> float:
-    """The most weight that one class below the cut and another above it get right.
+    """Fill `answers` with each group's heaviest class, and return the weighted error.
 
-    Counting the last bin `twice`, on both sides, gives a score that no cut inside that bin can beat.
+    `totals` starts as (groups, classes) zeros. With `leave_one_out`, a row also counts as wrong if its
+    group's class leads by no more than that row's own weight.
     """
-    score, most_below = 0.0, below[0]
-    most_above = present[0] - below[0] + (histogram[0, slot] if twice else 0.0)
-    for label in range(1, n_classes):
-        above = present[label] - below[label] + (histogram[label, slot] if twice else 0.0)
-        score = _larger(score, _larger(below[label] + most_above, above + most_below))
-        most_below, most_above = _larger(most_below, below[label]), _larger(most_above, above)
-    return score
+    n_groups, n_classes = totals.shape
+    for row in range(len(groups)):
+        totals[groups[row], classes[row]] += weights[row]
+    overall, leads, error = np.zeros(n_classes), np.empty(n_groups), 0.0
+    for group in range(n_groups):
+        heaviest, runner_up = _heaviest(totals[group], tie), 0.0
+        for label in range(n_classes):
+            overall[label] += totals[group, label]
+            if label != heaviest:
+                runner_up = max(runner_up, totals[group, label])
+                error += totals[group, label]
+        answers[group], leads[group] = heaviest, totals[group, heaviest] - runner_up
+    for group in range(n_groups):
+        if totals[group, answers[group]] == 0:  # a group with no rows
+            answers[group] = _heaviest(overall, tie)
+    for row in range(len(groups) if leave_one_out else 0):
+        decides = (classes[row] == answers[groups[row]]) & (weights[row] > leads[groups[row]] - tie)
+        error += weights[row] * decides
+    return error
 
 
 @inline
@@ -273,23 +111,10 @@ def _larger(a: float, b: float) -> float:
 
 
 @inline
-def _best_pair(below: Floats, present: Floats) -> tuple[int, int, int]:
-    """The classes above and below that reach `_score`, and the one whose side holds more weight."""
-    best, class_above, class_below, balance = -1.0, 0, 0, 0.0
-    for lower in range(len(below)):
-        balance += present[lower] - 2 * below[lower]
-        for upper in range(len(below)):
-            score = below[lower] + present[upper] - below[upper]
-            if lower != upper and score > best + _TIE:
-                best, class_above, class_below = score, upper, lower
-    return class_above, class_below, class_above if balance > _TIE else class_below
-
-
-@inline
-def _largest(values: Floats) -> int:
-    """Where the largest value first stands."""
-    best, bar = 0, -np.inf
-    for at in range(len(values)):
-        if values[at] > bar:
-            best, bar = at, values[at] + _TIE
-    return best
+def _heaviest(weights: Floats, tie: float) -> int:
+    """The first class that no other clearly outweighs."""
+    heaviest = 0
+    for label in range(1, len(weights)):
+        if weights[label] > weights[heaviest] + tie:
+            heaviest = label
+    return heaviest

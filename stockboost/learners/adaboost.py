@@ -1,174 +1,120 @@
-"""AdaBoost: fit a weak model, give it a vote, make the rows it got wrong count for more, and repeat.
+"""AdaBoost: find the best stump, give it a vote, make the rows it got wrong weigh more, and repeat.
 
-With labels and answers of +1 and -1, a model `h` with weighted error `e` votes with `z = log((1-e)/e)`, and
-each row's weight is multiplied by `exp(-z*y*h/2)`. Once the weights are scaled to sum to 1 again, that is
-the same as multiplying only the wrong rows by `exp(z)`, which is the form used here because it also covers
+Labels `y` and a stump's answers `h` are +1 or -1 (stored as the classes 1 and 0), so `y·h` is +1 on a row
+that the stump gets right and -1 on a row that it gets wrong. Each round of `boost` computes
 
-- many classes (SAMME), where the vote gains `log(classes - 1)`, and
-- regression (AdaBoost.R2), where a row is wrong by a fraction between 0 and 1.
+    error    e = the sum of the weights of the wrong rows
+    vote     z = learning_rate · log((1 - e) / e)
+    weights  w ← w · exp(-z·y·h / 2), scaled to sum to 1
 
-The assignment's handout has `exp(-z*y*h)`, twice the step. `update="literal"` follows it.
+and the model answers the sign of the sum of `z·h`. The assignment's handout has `exp(-z·y·h)`, twice the
+step; `update="literal"` follows it. The same loop boosts more than two classes (SAMME), and other weak
+learners than the stump.
 """
 
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
-from stockboost.arrays import Floats
-from stockboost.errors import StockboostError
-from stockboost.jsonio.fields import Field
-from stockboost.learners.base import Examples, as_shares, softmax
-from stockboost.learners.description import (
-    Note,
-    Part,
-    Rounds,
-)
-from stockboost.learners.formulas import Formula, WeightedVote
-from stockboost.learners.interface import Answers, Fitted, Learner, Names
-from stockboost.learners.registry import learner_named
-from stockboost.learners.tree import Tree
-from stockboost.learners.weak import AdaBoostSettings, Member, row_losses, weak_learner, weighted_median
-from stockboost.messages import counted
+from stockboost.arrays import Bools, Floats
+from stockboost.engine.deferred import compiled_on_first_call
+from stockboost.learners.adaboost_regression import boost_regression, staged_medians
+from stockboost.learners.base import Examples, as_shares, checked_features, softmax
+from stockboost.learners.committee import Committee, Round
+from stockboost.learners.interface import Answers, Learner
+from stockboost.learners.weak import LEAST_ERROR, LEAST_WEIGHT, AdaBoostSettings, WeakLearner, weak_learner
+from stockboost.learners.weak import CannotBoostError as CannotBoostError
 from stockboost.progress import progress
 
-#: Errors closer than this are equal. It also keeps the vote of a flawless model finite.
-TOLERANCE = 1e-10
+#: Keeps `exp` finite under any learning rate.
+LARGEST_STEP = -math.log(LEAST_WEIGHT)
 
 
-class Round(NamedTuple):
-    member: Member
-    vote: float
-    error: float
-    predicted: np.ndarray  #: the member's answer for each training row
+def boost(examples: Examples, fit_stump: WeakLearner, settings: AdaBoostSettings) -> Iterator[Round]:
+    """Yield each round, until one stump is flawless or none does better than chance."""
+    labels = examples.target.astype(np.min_scalar_type(examples.n_classes))
+    weights = as_shares(examples.row_weights())  # equal, unless the rows came with weights
+    other_classes = examples.n_classes - 1  # 1 for up and down
 
+    for _ in range(settings.n_estimators):
+        # 1. The stump with the least weighted error: see `search` in stump.py.
+        stump, answers = fit_stump(weights)
 
-def boost(
-    examples: Examples, settings: AdaBoostSettings, *, seed: int = 0, jobs: int | None = None
-) -> Generator[Round, None, str | None]:
-    """Yield each round of boosting. If it has to stop early, return why."""
-    from stockboost.engine.weights import reweigh, weighted_mean  # only fitting pays for importing numba
+        # 2. Its weighted error.
+        wrong = answers != labels
+        error = weighted_error(weights, wrong)
+        if error >= other_classes / examples.n_classes - LEAST_ERROR:
+            return
 
-    examples = examples.learnable()
-    fit_member = weak_learner(examples, settings, seed, jobs)
-    losses_of = row_losses(examples, settings)
-    wrong_answers = max(examples.n_classes - 1, 1)
-    chance = wrong_answers / (wrong_answers + 1)
-    step = 2 if settings.update == "literal" else 1
-    weights, factors = as_shares(examples.row_weights()), None
-
-    for done in range(settings.n_estimators):
-        member, predicted = fit_member(weights, factors)
-        losses = losses_of(predicted)
-        error = weighted_mean(losses, weights)
-        if error >= chance - TOLERANCE:
-            if examples.n_classes and settings.resample:
-                continue  # an unlucky sample; the next may do better
-            if done == 0 and not examples.n_classes:
-                yield Round(member, 1.0, error, predicted)  # a poor fit of numbers is still a fit
-            return "the next model would do no better than chance"
-
-        vote = settings.learning_rate * math.log(wrong_answers * (1 - error) / max(error, TOLERANCE))
-        yield Round(member, vote, error, predicted)
+        # 3. Its vote.
+        vote = settings.learning_rate * math.log(other_classes * (1 - error) / max(error, LEAST_ERROR))
+        yield Round(stump, vote, error, answers, weights)
         if error == 0:
-            return "the last model fits every training row"
-        factors = reweigh(weights, losses, error, step * vote)
-    return None
+            return
+
+        # 4. The new weights: w · exp(-step·y·h), divided by their sum.
+        step = min(vote if settings.update == "literal" else vote / 2, LARGEST_STEP)
+        if_right = math.exp(-step)  # y·h = +1
+        if_wrong = math.exp(+step)  # y·h = -1
+        total = (1 - error) * if_right + error * if_wrong
+        weights = updated_weights(weights, wrong, if_right / total, if_wrong / total)
+
+
+@compiled_on_first_call
+def weighted_error(weights: Floats, wrong: Bools) -> float:
+    error = 0.0
+    for row in range(len(weights)):
+        error += weights[row] * wrong[row]
+    return error
+
+
+@compiled_on_first_call
+def updated_weights(weights: Floats, wrong: Bools, if_right: float, if_wrong: float) -> Floats:
+    updated = np.empty(len(weights))
+    for row in range(len(weights)):
+        updated[row] = max(weights[row] * (if_wrong if wrong[row] else if_right), LEAST_WEIGHT)
+    return updated
 
 
 @dataclass(frozen=True)
-class AdaBoost(Fitted):
-    kind = "adaboost"
+class AdaBoost(Committee):
+    """The boosted model: `members` with their `votes` and `errors`. `Committee` saves and describes it."""
 
-    members: tuple[Member, ...]
-    votes: tuple[float, ...]
-    errors: tuple[float, ...]
-    n_classes: int
-    #: Why there are fewer members than were asked for.
-    stopped: str | None = None
-
-    def predict(self, features: Floats) -> np.ndarray:
-        if self.n_classes:
-            return self.vote_shares(features).argmax(axis=0)
-        return next(self.staged(features, [len(self.members)]))[0]
-
-    def answer(self, features: Floats, jobs: int | None = None) -> Answers:
-        return next(self.staged(features, [len(self.members)]))
-
-    def vote_shares(self, features: Floats) -> Floats:
-        """(classes, rows): the part of the whole vote that each class wins."""
-        return next(self._staged_shares(features, [len(self.members)]))
-
-    def margins(self, features: Floats) -> Floats:
-        """Of two classes, the second's share of the vote less the first's: from -1 to 1."""
-        against, in_favour = self.vote_shares(features)
-        return in_favour - against
-
-    def staged(self, features: Floats, sizes: Sequence[int], jobs: int | None = None) -> Iterator[Answers]:
-        if self.n_classes:
-            for shares in self._staged_shares(features, sizes):
-                yield Answers(shares.argmax(axis=0), self._to_probabilities(shares))
-        else:
-            answers = np.column_stack([member.predict(features) for member in self.members[: sizes[-1]]])
-            for size in sizes:
-                yield Answers(weighted_median(answers[:, :size], np.array(self.votes[:size])), None)
-
-    def importances(self, n_features: int) -> Floats:
-        weighted = (
-            vote * m.importances(n_features) for m, vote in zip(self.members, self.votes, strict=True)
-        )
-        return as_shares(sum(weighted, np.zeros(n_features)))
-
-    def summary(self) -> str:
-        base = self.members[0].kind
-        noun = "logistic regression" if base == "logistic" else base
-        return f"AdaBoost over {counted(len(self.members), noun)}"
-
-    def describe(self) -> Iterator[Part]:
-        yield Rounds(self.members, self.votes, self.errors)
-        if self.stopped:
-            yield Note(f"Boosting stopped after {counted(len(self.members), 'round')}: {self.stopped}.")
-
-    def member_trees(self) -> Sequence[Tree]:
-        return [tree for member in self.members for tree in member.member_trees()]
-
-    def formula(self) -> Formula:
-        return WeightedVote(self.members, self.votes)
-
-    def to_json(self, names: Names) -> dict[str, Any]:
-        rounds = zip(self.members, self.votes, self.errors, strict=True)
-        members = [member.to_json(names) | {"weight": vote, "error": error} for member, vote, error in rounds]
-        return {"base": self.members[0].kind, "stopped": self.stopped, "members": members}
-
-    @classmethod
-    def from_json(cls, field: Field, names: Names) -> Self:
-        base = learner_named(
-            field["base"].choice(["stump", "tree", "logistic"] if names.classes else ["tree"])
-        )
-        members, stopped = field["members"].items(), field.optional("stopped")
-        return cls(
-            tuple(cast(Member, base.fitted.from_json(member, names)) for member in members),
-            tuple(member["weight"].number(1e-100, 1e100) for member in members),
-            tuple(member["error"].number(0, 1) for member in members),
-            len(names.classes),
-            stopped.text() if stopped else None,
-        )
-
-    def _staged_shares(self, features: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
+    def tallies(self, features: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
+        """(classes, rows): the votes that each class gets from the first `size` members, for each size."""
+        features = checked_features(features, self.n_features)
         classes = np.arange(self.n_classes)[:, np.newaxis]
         tally = np.zeros((self.n_classes, len(features)))
         voters = zip(self.members, self.votes, strict=True)
         for done, size in zip([0, *sizes], sizes, strict=False):
             for member, vote in islice(voters, size - done):
                 tally += vote * (member.predict(features) == classes)
-            yield tally / tally.sum(axis=0)
+            yield tally.copy()
 
-    def _to_probabilities(self, shares: Floats) -> Floats:
-        """scikit-learn's formula. It ranks rows by their margin, but is not calibrated."""
-        return softmax(shares * self.n_classes / (self.n_classes - 1) ** 2)
+    def vote_shares(self, features: Floats) -> Floats:
+        """(classes, rows): the part of the whole vote that each class wins. The largest is the answer."""
+        tally = next(self.tallies(features, [len(self.members)]))
+        return tally / tally.sum(axis=0)
+
+    def margins(self, features: Floats) -> Floats:
+        """Of two classes, the sum of `z·h` as a part of the whole vote: from -1 to +1."""
+        minus, plus = self.vote_shares(features)
+        return plus - minus
+
+    def answer(self, features: Floats, jobs: int | None = None) -> Answers:
+        return next(self.staged(features, [len(self.members)]))
+
+    def staged(self, features: Floats, sizes: Sequence[int], jobs: int | None = None) -> Iterator[Answers]:
+        if not self.n_classes:
+            yield from staged_medians(self, features, sizes)
+            return
+        for tally in self.tallies(features, sizes):
+            shares = tally / tally.sum(axis=0)
+            # scikit-learn's formula for probabilities. It ranks rows by their margin, but is not calibrated.
+            yield Answers(shares.argmax(axis=0), softmax(shares * self.n_classes / (self.n_classes - 1) ** 2))
 
 
 def fit_adaboost(
@@ -178,20 +124,10 @@ def fit_adaboost(
     seed: int = 0,
     jobs: int | None = None,
 ) -> AdaBoost:
-    stopped = None
-
-    def rounds() -> Iterator[Round]:
-        nonlocal stopped
-        stopped = yield from boost(examples, settings, seed=seed, jobs=jobs)
-
-    kept = [(r.member, r.vote, r.error) for r in progress(rounds(), "Boosting", settings.n_estimators)]
-    if not kept:
-        raise StockboostError(
-            "AdaBoost cannot start: its first model does no better than chance on the training rows. "
-            "If the answer depends on several features at once, boost deeper trees (max_depth=2 or more)."
-        )
-    members, votes, errors = zip(*kept, strict=True)
-    return AdaBoost(members, votes, errors, examples.n_classes, stopped)
+    examples = examples.learnable()
+    loop = boost if examples.n_classes else boost_regression
+    rounds = loop(examples, weak_learner(examples, settings, seed, jobs), settings)
+    return AdaBoost.of(progress(rounds, "Boosting", settings.n_estimators), examples, settings.n_estimators)
 
 
 LEARNER = Learner(AdaBoostSettings, fit_adaboost, AdaBoost, regresses=True)

@@ -1,68 +1,140 @@
-"""The decision stump: one feature, one threshold, and a class for either side.
+"""The decision stump: one feature, one threshold, and an answer for either side.
 
-The best stump is the one with the least weighted error, over every feature, every threshold between two
+`search` finds the stump with the least weighted error. It tries every feature, every threshold between two
 different values, and both directions. Ties go to the first feature, then to the lowest threshold.
-
-Rows that lack the feature form a third branch, which votes for their own weighted majority. If no training
-row lacked it, that branch votes with the side that held more weight.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.errors import StockboostError
+from stockboost.engine.deferred import compiled_on_first_call
 from stockboost.jsonio.fields import Field, finite_threshold
 from stockboost.learners.base import Examples
-from stockboost.learners.description import (
-    Part,
-    StumpRule,
-)
-from stockboost.learners.formulas import Formula, TermSum
-from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
-from stockboost.learners.terms import Axis, Term
+from stockboost.learners.base_stump import BaseStump, StumpSettings
+from stockboost.learners.interface import Learner, Names
+from stockboost.learners.terms import Axis
+
+#: Errors closer than this are tied, so that rounding never picks the winner.
+TIE = 1e-11
+
+
+@compiled_on_first_call
+def search(
+    order: Ints, thresholds: Floats, n_known: Ints, labels: Floats, weights: Floats
+) -> tuple[int, float, int]:
+    """The best stump's feature, its threshold, and its answer above that threshold: +1 or -1.
+
+    `labels` are +1 or -1, and `weights` sum to 1. `order[feature]` lists the rows by ascending value, and
+    `thresholds[feature, rank]` lies just above the row at that rank. See `ExactSearch`.
+    """
+    n_features, n_rows = order.shape
+    signed_weights = labels * weights
+    minus_weight = (1 - signed_weights.sum()) / 2  # of all the rows labelled -1
+
+    # The stump to beat gives every row the heavier label.
+    least_error = min(minus_weight, 1 - minus_weight)
+    best = (0, -math.inf, +1 if minus_weight < 0.5 - TIE else -1)
+
+    for feature in range(n_features):
+        # `error` is that of the stump "+1 above the threshold, else -1". The threshold starts under every
+        # value, so that stump is wrong on the rows labelled -1. Its mirror image has the rest of the weight.
+        error, error_of_both = minus_weight, 1.0
+
+        # Rows that lack the feature, if any, come last. They get their own heavier label in either stump.
+        lead = 0.0
+        for rank in range(n_known[feature], n_rows):
+            lead += signed_weights[order[feature, rank]]
+        error += min(lead, 0.0)
+        error_of_both -= abs(lead)
+
+        # Sweep the threshold upwards. Each row that it passes is now answered -1: a +1 row turns wrong,
+        # and a -1 row turns right.
+        for rank in range(n_known[feature]):
+            error += signed_weights[order[feature, rank]]
+            if error < least_error - TIE or error > error_of_both - least_error + TIE:
+                threshold, mirror_error = thresholds[feature, rank], error_of_both - error
+                if not math.isnan(threshold):
+                    least_error = min(error, mirror_error)
+                    best = (feature, threshold, +1 if error < mirror_error else -1)
+    return best
+
+
+class ExactSearch:
+    """Sorts each feature once, then finds the best stump under one weighting of the rows after another."""
+
+    def __init__(self, features: Floats, classes: Ints) -> None:
+        """`features` are (rows, features), NaN if missing. Classes 0 and 1 stand for the labels -1 and +1."""
+        columns = np.ascontiguousarray(features.T, dtype=float)
+        ascending = np.sort(columns)
+        self.features = columns.T
+        self.labels = np.where(classes == 1, +1.0, -1.0)
+        self.order = np.argsort(columns).astype(np.uint32)
+        self.thresholds = thresholds_between(ascending, np.roll(ascending, -1, axis=1))
+        self.thresholds[:, -1] = math.inf
+        self.n_known = np.count_nonzero(~np.isnan(columns), axis=1)
+
+    def best(self, weights: Floats) -> tuple["Stump", Ints]:
+        """The best stump, and its class for each training row."""
+        feature, threshold, answer = search(self.order, self.thresholds, self.n_known, self.labels, weights)
+        above, below = (1, 0) if answer > 0 else (0, 1)
+        if threshold == -math.inf:
+            stump = Stump.constant(above)
+        elif self.n_known[feature] < len(weights):
+            rows = self.order[feature, self.n_known[feature] :]
+            stump = Stump(feature, threshold, above, below, int(weights[rows] @ self.labels[rows] > TIE))
+        else:  # a value that is first missing when predicting goes with the side that held more weight
+            weight_above = weights.dot(self.features[:, feature] > threshold)
+            stump = Stump(feature, threshold, above, below, above if weight_above > 0.5 + TIE else below)
+        return stump, stump.classify(self.features[:, stump.feature])
+
+
+def thresholds_between(lower: Floats, upper: Floats) -> Floats:
+    """Midpoints. NaN between equal values, which no threshold parts, and infinity before a missing value."""
+    middle = lower / 2 + upper / 2
+    middle = np.where(middle < upper, middle, lower)  # neighbouring floats have nothing between them
+    middle[lower == upper] = math.nan
+    middle[np.isnan(upper)] = math.inf
+    return middle
 
 
 @dataclass(frozen=True, slots=True)
-class Stump(Fitted):
-    kind = "stump"
-
+class Stump(BaseStump):
     feature: int
     threshold: float
     above: int  #: the class when the feature exceeds the threshold
     below: int  #: the class when it does not
     missing: int  #: the class when it is missing
     n_classes: int = 2
+    #: Of a stump that is a model by itself, how many columns it was trained on.
+    n_features: int | None = field(default=None, compare=False, repr=False)
 
-    def predict(self, features: Floats) -> Ints:
-        values = features[:, self.feature]
-        classes = self.below + (self.above - self.below) * (values > self.threshold)
-        classes[np.isnan(values)] = self.missing
+    def classify(self, values: Floats) -> Ints:
+        classes = np.where(values > self.threshold, self.above, self.below)
+        if self.missing != self.below:
+            classes[np.isnan(values)] = self.missing
         return classes
 
-    def answer(self, features: Floats, jobs: int | None = None) -> Answers:
-        """A stump does not hedge: its class gets a probability of 1."""
-        predicted = self.predict(features)
-        return Answers(predicted, np.eye(self.n_classes)[predicted])
+    @classmethod
+    def constant(cls, answer: int, n_classes: int = 2) -> Self:
+        """The stump that votes one way on every row. It moves the point at which the whole vote tips."""
+        return cls(0, math.inf, answer, answer, answer, n_classes)
 
-    def importances(self, n_features: int) -> Floats:
-        return (np.arange(n_features) == self.feature).astype(float)
+    @property
+    def is_constant(self) -> bool:
+        return self.above == self.below == self.missing
 
-    def summary(self) -> str:
-        return "A stump"
+    # The rest serves reports, model files and the registry.
 
-    def describe(self) -> Iterator[Part]:
-        yield StumpRule(self)
-
-    def formula(self) -> Formula:
-        axis = Axis(self.feature, np.array([self.threshold]))
-        ballots = np.eye(self.n_classes)[[self.below, self.above, self.missing]]
-        return TermSum([Term((axis,), ballots)], np.zeros(self.n_classes), "probability")
+    def steps(self) -> tuple[Axis, list[int]]:
+        return Axis(self.feature, np.array([self.threshold])), [self.below, self.above, self.missing]
 
     def to_json(self, names: Names) -> dict[str, Any]:
+        if self.is_constant:
+            return {"always": names.classes[self.above]}
         return {
             "feature": names.features[self.feature],
             "above": finite_threshold(self.threshold),
@@ -72,47 +144,24 @@ class Stump(Fitted):
         }
 
     @classmethod
-    def from_json(cls, field: Field, names: Names) -> Self:
-        above, below, missing = (
-            field[key].look_up(names.class_numbers) for key in ("then", "else", "missing")
-        )
-        feature = field["feature"].look_up(names.feature_numbers)
-        return cls(feature, field["above"].number(), above, below, missing, len(names.classes))
-
-
-class StumpLearner:
-    """Finds the best stump for one weighting of the rows after another. The columns are sorted only once."""
-
-    def __init__(self, examples: Examples, jobs: int | None = None) -> None:
-        from stockboost.engine.stump_search import StumpSearch  # only fitting pays for importing numba
-
-        self._n_classes = examples.n_classes
-        self._search = StumpSearch(examples.features, examples.target, examples.n_classes, jobs)
-        if not self._search.can_split:
-            raise StockboostError("Every feature is constant, so no stump can tell the rows apart.")
-
-    def fit(self, weights: Floats, factors: tuple[float, float] | None = None) -> tuple[Stump, Ints]:
-        """The best stump under `weights`, which sum to 1, and its class for each training row.
-
-        Told the `factors` by which the last stump's right and wrong rows were reweighed, it works faster.
-        """
-        (feature, threshold, above, below, missing), predicted = self._search.best(weights, factors)
-        return Stump(feature, threshold, above, below, missing, self._n_classes), predicted
-
-
-@dataclass(frozen=True)
-class StumpSettings(Settings):
-    """A stump has nothing to set."""
-
-    takes_missing = True
+    def read(cls, saved: Field, names: Names) -> Self:
+        if always := saved.optional("always"):
+            return cls.constant(always.look_up(names.class_numbers), len(names.classes))
+        classes = (saved[key].look_up(names.class_numbers) for key in ("then", "else", "missing"))
+        above, below, missing = classes
+        feature = saved["feature"].look_up(names.feature_numbers)
+        return cls(feature, saved["above"].number(), above, below, missing, len(names.classes))
 
 
 def fit_stump(
-    examples: Examples, settings: StumpSettings = StumpSettings(), *, seed: int = 0, jobs: int | None = None
-) -> Stump:
+    examples: Examples, settings: StumpSettings | None = None, *, seed: int = 0, jobs: int | None = None
+) -> BaseStump:
+    from stockboost.learners.stump_searches import search_for  # which builds on this module
+
     examples = examples.learnable().of_classes("A stump")
     weights = examples.row_weights()
-    return StumpLearner(examples, jobs).fit(weights / weights.sum())[0]
+    stump, _ = search_for(examples, jobs).best(weights / weights.sum())
+    return stump.as_model(examples.features.shape[1])
 
 
-LEARNER = Learner(StumpSettings, fit_stump, Stump)
+LEARNER = Learner(StumpSettings, fit_stump, BaseStump)

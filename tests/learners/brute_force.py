@@ -1,6 +1,6 @@
 """Slow, obvious versions of the searches, to hold the kernels against."""
 
-from itertools import pairwise, permutations
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,10 +17,10 @@ def least_stump_error(features, target, weights, n_classes):
         if gone.all():
             continue
         for_missing = np.bincount(target[gone], weights[gone], n_classes).max()
-        for above in cuts(values) + [np.zeros_like(gone)] * bool(gone.any()):
+        for above in [*cuts(values), np.zeros_like(gone)]:
             high = np.bincount(target[above], weights[above], n_classes)
             low = np.bincount(target[~above & ~gone], weights[~above & ~gone], n_classes)
-            best = max(best, *(high[a] + low[b] + for_missing for a, b in permutations(range(n_classes), 2)))
+            best = max(best, high.max() + low.max() + for_missing)
     return weights.sum() - best
 
 

@@ -4,8 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stockboost.errors import StockboostError
+from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples
-from stockboost.learners.stump import Stump, fit_stump
+from stockboost.learners.interface import Names
+from stockboost.learners.stump import ExactSearch, Stump, fit_stump
+from stockboost.learners.stump_searches import BinnedSearch
 from tests.learners.brute_force import awkward_table, least_stump_error
 
 NAN = np.nan
@@ -24,9 +27,38 @@ def test_no_stump_has_less_weighted_error(seed, rows, columns, n_classes):
     assert error == pytest.approx(least, abs=1e-9 * weights.sum())
 
 
-def test_the_search_is_still_exact_at_4096_rows():
-    values = np.random.default_rng(0).permutation(4096)
-    assert stump_on([values], (values > 1234).astype(int)).threshold == 1234.5
+@given(st.integers(0, 10**6), st.integers(5, 120), st.integers(1, 6))
+def test_the_exact_and_the_binned_search_agree(seed, rows, columns):
+    features, target, weights = awkward_table(seed, rows, columns, 2)
+    weights = (weights + 0.01) / (weights + 0.01).sum()
+    exact, answers = ExactSearch(features, target).best(weights)
+    binned, binned_answers = BinnedSearch(features, target, 2, rows, jobs=1).best(weights)
+    assert exact == binned
+    assert answers.tolist() == binned_answers.tolist() == exact.predict(features).tolist()
+
+
+@pytest.mark.parametrize(("rows", "n_classes"), [(2048, 2), (1024, 3)])
+def test_the_search_is_exact_up_to_its_limit(rows, n_classes):
+    values = np.random.default_rng(0).permutation(rows)[:, None] * 1.0
+    for last_below in (500, 501, 502):
+        examples = Examples(values, (values[:, 0] > last_below).astype(int), n_classes)
+        assert fit_stump(examples).threshold == last_below + 0.5
+
+
+def test_a_stump_votes_one_way_when_no_threshold_does_better():
+    stump = stump_on([[1, 2, 3, 4, 5]], [1, 1, 0, 1, 1])
+    assert stump == Stump.constant(1)
+    assert stump.predict(np.array([[-9], [3], [NAN]])).tolist() == [1, 1, 1]
+    assert stump.importances(1).tolist() == [0]
+    assert stump.formula().intercepts.tolist() == [0, 1]
+    names = Names(["x"], ["no", "yes"])
+    assert stump.to_json(names) == {"always": "yes"}
+    assert Stump.from_json(Field({"always": "yes"}), names) == stump
+
+
+def test_rows_with_another_number_of_columns_are_refused():
+    with pytest.raises(StockboostError, match="trained on 1 column, but these rows have 2"):
+        stump_on([[1, 2]], [0, 1]).predict(np.ones((3, 2)))
 
 
 def test_a_larger_table_is_cut_within_a_bin_of_the_truth():
