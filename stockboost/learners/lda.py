@@ -10,31 +10,38 @@ from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
 from stockboost.jsonio.fields import Field
-from stockboost.learners.base import Examples, check_threshold, finite, most_likely, softmax
-from stockboost.learners.description import (
-    Components,
-    Part,
-    Threshold,
+from stockboost.learners.base import (
+    Examples,
+    as_shares,
+    check_threshold,
+    checked_features,
+    finite,
+    most_likely,
+    softmax,
 )
+from stockboost.learners.description import Components, Part, Threshold
 from stockboost.learners.formulas import Formula, LinearSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
 from stockboost.learners.pca import ComponentRule, check_component_rule, components_to_keep
 from stockboost.learners.projection import Projection
 from stockboost.learners.registry import Projector
 from stockboost.learners.scatter import (
+    NEGLIGIBLE_VARIANCE,
     Axes,
     axes_of_covariance,
     axes_of_rows,
     near_origin,
     refuse_gaps,
+    row_blocks,
+    weighted_rows,
     with_fixed_signs,
 )
 from stockboost.tables.preprocessing import varies
 
-#: In standard units, a direction with less variance than this is a twin or a sum of other columns.
+#: In standard units, a direction with less variance than this is a copy or a sum of other columns.
 _REDUNDANT = 1e-8
-#: No column counts as varying less within the classes than this part of its whole variance.
-_LEAST_WITHIN = 1e-6
+#: A column's variance within the classes is taken to be at least this fraction of that between them.
+_MIN_WITHIN = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +61,12 @@ class Lda(Fitted):
         return self.axes
 
     def scores(self, features: Floats) -> Floats:
+        """(classes, rows) log-probabilities, up to a constant for each row."""
+        features = checked_features(features, len(self.axes.mean))
         return finite(self.coefficients @ (features - self.axes.mean).T + self.intercepts[:, np.newaxis])
 
     def probabilities(self, features: Floats) -> Floats:
         return softmax(self.scores(features))
-
-    def predict(self, features: Floats) -> Ints:
-        return most_likely(self.probabilities(features), self.threshold)
 
     def answer(self, features: Floats, jobs: int | None = None) -> Answers:
         probabilities = self.probabilities(features)
@@ -121,26 +127,24 @@ def fit_lda(
     examples = examples.learnable().of_classes("LDA")
     check_threshold(settings.threshold, examples.n_classes)
     features, offset = near_origin(examples.features)
-    counts = np.bincount(examples.target, minlength=examples.n_classes)
-    means = (
-        (examples.target == np.arange(len(counts))[:, np.newaxis]) @ features / counts.clip(1)[:, np.newaxis]
-    )
-    refuse_gaps(means)
-    priors = counts / len(features)
+    shares = as_shares(examples.row_weights())
+    priors, means = _class_means(features, examples.target, shares, examples.n_classes)
     mean = priors @ means
-    classes_seen = int(np.count_nonzero(counts))
+    classes_seen = int(np.count_nonzero(priors))
     degrees = max(len(features) - classes_seen, 1)
 
-    per_unit, within = _within_classes(features, examples.target, means, counts, mean + offset)
-    centres = (means - mean) * per_unit * (counts > 0)[:, np.newaxis]
-    solved = _divide(centres, within, _shrinkage(settings, within, int(np.count_nonzero(per_unit)), degrees))
+    per_unit, within = _within_classes(examples, features, priors, means, offset)
+    centres = (means - mean) * per_unit * (priors > 0)[:, np.newaxis]
+    shrinkage = _shrinkage(settings, within, int(np.count_nonzero(per_unit)), degrees)
+    solved = _times_inverse_covariance(centres, within, shrinkage)
     intercepts = np.log(priors.clip(1e-300)) - (centres * solved).sum(axis=1) / 2
 
     # The projection lies in the span of the solved centres, so a classes × classes problem finds it.
     roots = np.sqrt(priors)[:, np.newaxis]
     between = axes_of_covariance((roots * centres) @ (roots * solved).T)
     most = min(classes_seen - 1, features.shape[1])
-    variances = between.variances[:most] * (between.variances[:most] > between.variances[0] * 1e-13)
+    variances = between.variances[:most]
+    variances = variances * (variances > variances[0] * NEGLIGIBLE_VARIANCE)
     kept = components_to_keep(settings.n_components, variances, most)
     lengths = np.sqrt(np.where(variances > 0, variances, np.inf))[:kept, np.newaxis]
     components = between.directions[:kept] @ (roots * solved) * per_unit / lengths
@@ -152,28 +156,39 @@ def fit_lda(
     )
 
 
+def _class_means(features: Floats, target: Ints, shares: Floats, n_classes: int) -> tuple[Floats, Floats]:
+    """Each class's share of the weight, and its (classes, features) mean: 0 if it has no rows."""
+    priors, classes = np.bincount(target, shares, n_classes), np.arange(n_classes)[:, np.newaxis]
+    sums = np.zeros((n_classes, features.shape[1]))
+    for rows in row_blocks(len(features), n_classes):
+        sums += (target[rows] == classes) * shares[rows] @ features[rows]
+    refuse_gaps(sums)
+    return priors, sums / np.where(priors > 0, priors, 1)[:, np.newaxis]
+
+
 @np.errstate(over="ignore", invalid="ignore")  # refuse_gaps reports it
 def _within_classes(
-    features: Floats, classes: Ints, means: Floats, counts: Ints, levels: Floats
+    examples: Examples, features: Floats, priors: Floats, means: Floats, offset: Floats
 ) -> tuple[Floats, Axes]:
-    """What standardises each column (0 for a constant one), and the axes of the spread within the classes."""
-    rows = len(features)
-    tall = rows >= features.shape[1]
-    between = counts @ (means - counts @ means / rows) ** 2 / rows
+    """The factor that standardises each column (0 for a constant one), and the within-class axes."""
+    total, mean = examples.row_weights().sum(), priors @ means
+    tall = len(features) >= features.shape[1]
+    between = priors @ (means - mean) ** 2
     if tall:
-        covariance = (features.T @ features - (counts * means.T) @ means) / rows
+        scaled = weighted_rows(features, examples.weights)
+        covariance = scaled.T @ scaled / total - (priors * means.T) @ means
         within = covariance.diagonal().clip(0)
     else:
-        residuals = features - means[classes]
-        within = (residuals**2).sum(axis=0) / rows
+        residuals = weighted_rows(features - means[examples.target], examples.weights)
+        within = (residuals**2).sum(axis=0) / total
     refuse_gaps(within)
-    live = varies(within + between, levels)
-    if not live.any():
+    varying = varies(within + between, mean + offset)
+    if not varying.any():
         raise StockboostError("Every feature is constant, so LDA cannot tell the classes apart.")
-    per_unit = live / np.sqrt(np.where(live, np.maximum(within, _LEAST_WITHIN * between), 1))
+    per_unit = varying / np.sqrt(np.where(varying, np.maximum(within, _MIN_WITHIN * between), 1))
     if tall:
         return per_unit, axes_of_covariance(covariance * np.outer(per_unit, per_unit))
-    return per_unit, axes_of_rows(residuals * per_unit, rows)
+    return per_unit, axes_of_rows(residuals * per_unit, total)
 
 
 def _shrinkage(settings: LdaSettings, within: Axes, columns: int, degrees: int) -> float:
@@ -187,16 +202,16 @@ def _shrinkage(settings: LdaSettings, within: Axes, columns: int, degrees: int) 
     return min((squares + trace**2) / unevenness, 1.0) if unevenness > 0 else 1.0
 
 
-def _divide(centres: Floats, within: Axes, shrinkage: float) -> Floats:
+def _times_inverse_covariance(centres: Floats, within: Axes, shrinkage: float) -> Floats:
     """`centres` times the inverse of the shrunk covariance.
 
-    A direction with no spread within the classes is given a little. If the classes differ along it, it then
-    decides; if they do not, as with twin columns, it adds nothing.
+    Zero within-class variance is replaced by a small positive number. If the classes differ in such a
+    direction, it decides the answer; if they do not, as with duplicate columns, it adds nothing.
     """
     floor = max(shrinkage, _REDUNDANT)
     along = centres @ within.directions.T
-    spreads = np.maximum((1 - shrinkage) * within.variances + shrinkage, floor)
-    solved = along / spreads @ within.directions
+    variances = np.maximum((1 - shrinkage) * within.variances + shrinkage, floor)
+    solved = along / variances @ within.directions
     if len(within.directions) < centres.shape[1] or not within.directions.any(axis=1).all():
         solved += (centres - along @ within.directions) / floor
     return solved

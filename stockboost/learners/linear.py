@@ -14,7 +14,7 @@ from stockboost.learners.base import Examples, as_shares, checked_features, fini
 from stockboost.learners.description import Coefficients, Part
 from stockboost.learners.formulas import Formula, LinearSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
-from stockboost.learners.scatter import refuse_gaps
+from stockboost.learners.scatter import near_origin, refuse_gaps, weighted_rows
 from stockboost.tables.preprocessing import varies
 
 #: Added to the penalty, relative to each diagonal entry, so that duplicate columns share their coefficient.
@@ -70,14 +70,14 @@ def fit_linear(
     if examples.n_classes:
         raise StockboostError("Linear regression predicts a quantity. For classes, use logistic.")
     weights = examples.row_weights()
-    shares, roots = as_shares(weights), np.sqrt(weights)
-    means, target_mean = shares @ examples.features, shares @ examples.target
+    (features, offset), shares = near_origin(examples.features), as_shares(weights)
+    means, target_mean = shares @ features, shares @ examples.target
     refuse_gaps(means)
-    centred = examples.features - means
-    centred *= roots[:, np.newaxis]
-    centred[:, ~varies(np.einsum("ij,ij->j", centred, centred) / weights.sum(), means)] = 0
-    coefficients = solve_ridge(centred, (examples.target - target_mean) * roots, settings.alpha)
-    return Linear(coefficients, float(target_mean - means @ coefficients))
+    centred = weighted_rows(features - means, examples.weights)
+    variances = np.einsum("ij,ij->j", centred, centred) / weights.sum()
+    centred[:, ~varies(variances, means + offset)] = 0
+    coefficients = solve_ridge(centred, (examples.target - target_mean) * np.sqrt(weights), settings.alpha)
+    return Linear(coefficients, float(target_mean - (means + offset) @ coefficients))
 
 
 def solve_ridge(features: Floats, target: Floats, alpha: float) -> Floats:

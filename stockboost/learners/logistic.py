@@ -7,19 +7,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from stockboost.arrays import Floats, Ints
+from stockboost.arrays import Floats
 from stockboost.checks import check_number
 from stockboost.errors import notices
 from stockboost.jsonio.fields import Field
-from stockboost.learners.base import Examples, as_shares, check_threshold, finite, most_likely, softmax
-from stockboost.learners.description import (
-    Coefficients,
-    Part,
-    Threshold,
+from stockboost.learners.base import (
+    Examples,
+    as_shares,
+    check_threshold,
+    checked_features,
+    finite,
+    most_likely,
 )
+from stockboost.learners.description import Coefficients, Part, Threshold
 from stockboost.learners.formulas import Formula, LinearSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
-from stockboost.learners.logistic_solver import minimise_log_loss
+from stockboost.learners.logistic_solver import class_probabilities, minimise_log_loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,7 @@ class Logistic(Fitted):
     coefficients: Floats
     intercepts: Floats
     threshold: float = 0.5
-    #: How many the solver took. Not saved.
+    #: The solver's iterations. Not saved.
     steps: int = 0
 
     @property
@@ -38,14 +41,12 @@ class Logistic(Fitted):
         return max(len(self.intercepts), 2)
 
     def scores(self, features: Floats) -> Floats:
+        """(outputs, rows) log-odds."""
+        features = checked_features(features, self.coefficients.shape[1])
         return finite(self.coefficients @ features.T + self.intercepts[:, np.newaxis])
 
     def probabilities(self, features: Floats) -> Floats:
-        scores = self.scores(features)
-        return softmax(np.vstack([np.zeros_like(scores), scores]) if len(scores) == 1 else scores)
-
-    def predict(self, features: Floats) -> Ints:
-        return most_likely(self.probabilities(features), self.threshold)
+        return class_probabilities(self.scores(features))
 
     def answer(self, features: Floats, jobs: int | None = None) -> Answers:
         probabilities = self.probabilities(features)

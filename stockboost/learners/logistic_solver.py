@@ -1,200 +1,173 @@
-"""L-BFGS for the log-loss, steered by an estimate of the true curvature.
+"""The penalised log-loss, and the preconditioner with which L-BFGS minimises it.
 
-Plain L-BFGS crawls when columns are correlated or on different scales, and Newton's method pays for a full
-Hessian at every step. Here a large table is first solved roughly on a sample of its rows, which gives a good
-start and a Hessian. These only steer: the minimum found is that of the whole table.
+Plain L-BFGS is slow when columns are correlated or on different scales, and Newton's method pays for a full
+Hessian at every step. Here an approximate Hessian, from a sample of the rows, is computed again only when the
+log-odds have moved far. It only chooses directions: the minimum is that of the whole table.
 
 Parameters are one (outputs, features + 1) array, intercepts last. Two classes have one output.
 """
 
-from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
-from stockboost.arrays import Floats
-from stockboost.learners.base import Examples
-from stockboost.learners.scatter import axes_of_covariance, near_origin, refuse_gaps
+from stockboost.arrays import Floats, Ints
+from stockboost.learners.base import Examples, as_shares, softmax
+from stockboost.learners.lbfgs import Preconditioner, minimise
+from stockboost.learners.scatter import near_origin, refuse_gaps, row_blocks
+from stockboost.tables.preprocessing import varies
 
-_REMEMBERED_STEPS = 10
-#: With more columns, their correlations cost more to estimate than they save.
-_MOST_COLUMNS_CORRELATED = 400
-#: Stands in for no penalty, for each unit of variance, and keeps separable classes' coefficients finite.
-_LEAST_PENALTY = 1e-12
+#: Stands in for no penalty, per unit of variance, and keeps the coefficients of separable classes finite.
+_MIN_PENALTY = 1e-12
+#: Up to this many rows times parameters, two more digits than were asked for cost a few milliseconds.
+_SMALL_PROBLEM = 300_000
 
-#: Divides a gradient by the estimated Hessian.
-Divide = Callable[[Floats], Floats]
-
-
-class _Loss(NamedTuple):
-    """The mean log-loss plus the penalty."""
-
-    features: Floats
-    truth: Floats  #: (outputs, rows) of 0 and 1
-    shares: Floats  #: each row's part of the weight
-    penalties: Floats  #: (features + 1,)
-
-    def scores(self, parameters: Floats) -> Floats:
-        scores = parameters[:, :-1] @ self.features.T
-        scores += parameters[:, -1:]
-        return scores
-
-    def residuals(self, scores: Floats) -> Floats:
-        residuals = _probabilities(scores)
-        residuals -= self.truth
-        residuals *= self.shares
-        return residuals
-
-    def gradient(self, parameters: Floats, residuals: Floats) -> Floats:
-        sums = np.column_stack([residuals @ self.features, residuals.sum(axis=1)])
-        refuse_gaps(sums)
-        return sums + self.penalties * parameters
+#: The Hessian's sample takes every k-th row, with k as large as these three allow.
+_MIN_SAMPLE_ROWS, _MIN_SAMPLE_ROWS_PER_COLUMN, _MAX_STRIDE = 2000, 8, 13
+#: A sample with this many rows per parameter has a minimum that is a good start for the whole table.
+_WARM_START_ROWS_PER_PARAMETER = 30
+#: With more columns, inverting their covariance costs more than it saves, and only variances are used.
+_MAX_CORRELATED_COLUMNS = 400
+#: The Hessian is computed again once the log-odds of the uncertain rows have moved by about this much.
+_LOG_ODDS_RADIUS = 2.0
 
 
 def minimise_log_loss(
-    examples: Examples, penalty: float, most_steps: int, tolerance: float
+    examples: Examples, penalty: float, max_iter: int, tolerance: float
 ) -> tuple[Floats, Floats, int]:
-    """The coefficients, the intercepts, and the steps taken: more than `most_steps` if they fell short."""
+    """The coefficients, the intercepts, and the iterations used: more than `max_iter` if they fell short."""
     (features, offset), weights = near_origin(examples.features), examples.row_weights()
-    rows, columns = features.shape
-    stride = min(rows // max(8 * columns, 2000), 13)
-    sampled = slice(None, None, stride if stride > 2 else 1)
-    sample = np.ascontiguousarray(features[sampled])
-    refuse_gaps(variances := sample.var(axis=0))
-    unseen = variances == 0  # such as the mark of a rare category
-    variances[unseen] = features[:, unseen].var(axis=0)
+    sample = _Sample(features, examples.target, weights)
+    penalties = penalty / weights.sum() if penalty else _MIN_PENALTY * sample.variances
+    # A constant column's rounding errors must earn no coefficient, however weak the penalty.
+    penalties = np.where(varies(sample.variances, offset), penalties, 1 + offset**2)
 
-    labels = np.arange(examples.n_classes)[int(examples.n_classes == 2) :, np.newaxis]
-    least = _LEAST_PENALTY * np.where(variances > 0, variances, 1)
-    penalties = np.append(np.full(columns, penalty / weights.sum()) if penalty else least, 0)
-    loss = _Loss(features, (examples.target == labels).astype(float), weights / weights.sum(), penalties)
-    shares = weights[sampled] + 1e-12 * weights.mean()
-    rough = _Loss(sample, loss.truth[:, sampled].copy(), shares / shares.sum(), penalties)
-
-    def curvature(parameters: Floats) -> Divide:
-        return _inverse_curvature(rough, parameters, variances * unseen)
-
-    parameters = np.zeros((len(labels), columns + 1))
-    if len(sample) < rows:
-        firmer = rough._replace(penalties=penalties + np.append(variances / len(sample), 0))
-        _descend(firmer, parameters, curvature, {0, 2}, most_steps=8, tolerance=0.03)
-        steps = _descend(loss, parameters, curvature, {0, 8, 16, 32, 64, 128}, most_steps, tolerance)
-    else:  # on a small table, more digits cost next to nothing
-        steps = _descend(
-            loss, parameters, curvature, {0, 2, 4, 8, 16, 32, 64, 128}, most_steps, tolerance / 1000
-        )
-    if len(parameters) > 1:
-        parameters -= parameters.mean(axis=0)
-    return parameters[:, :-1].copy(), parameters[:, -1] - parameters[:, :-1] @ offset, steps
+    start = np.zeros((1 if examples.n_classes == 2 else examples.n_classes, features.shape[1] + 1))
+    if len(features) * start.size <= _SMALL_PROBLEM:
+        tolerance /= 100
+    elif _WARM_START_ROWS_PER_PARAMETER * start.size <= len(sample.target) < len(features):
+        start = sample.minimum(penalties, start, max_iter)
+    parameters, iterations = minimise(
+        partial(_loss_and_gradient, features, examples.target, as_shares(weights), penalties),
+        partial(sample.preconditioner, penalties),
+        start,
+        max_iter,
+        least_gain=tolerance**2 / 8,  # what moving the log-odds by `tolerance` is worth at even odds
+    )
+    coefficients = parameters[:, :-1].copy()
+    return coefficients, parameters[:, -1] - coefficients @ offset, iterations
 
 
-def _descend(
-    loss: _Loss,
-    parameters: Floats,
-    curvature: Callable[[Floats], Divide],
-    fresh_looks: set[int],
-    most_steps: int,
-    tolerance: float,
-) -> int:
-    """Move `parameters` to the minimum, estimating the curvature anew at the steps in `fresh_looks`."""
-    scores = loss.scores(parameters)
-    gradient = loss.gradient(parameters, loss.residuals(scores))
-    history: deque[tuple[Floats, Floats]] = deque(maxlen=_REMEMBERED_STEPS)
-    for step in range(most_steps):
-        if step in fresh_looks:
-            divide = curvature(parameters)
-            history.clear()
-        direction = -_steer(gradient, history, divide)
-        slope = float(np.vdot(direction, gradient))
-        if -slope <= tolerance**2 / 4 + 1e-26:
-            parameters += direction
-            return step + 1
-        length, scores, residuals = _line_search(loss, parameters, scores, direction, slope)
-        parameters += length * direction
-        previous, gradient = gradient, loss.gradient(parameters, residuals)
-        if np.vdot(direction, gradient - previous) > 0:
-            history.append((length * direction, gradient - previous))
-    return most_steps + 1
+def class_probabilities(scores: Floats) -> Floats:
+    """(outputs, rows) log-odds to (rows, classes) probabilities."""
+    return softmax(np.vstack([np.zeros_like(scores), scores]) if len(scores) == 1 else scores)
 
 
-def _steer(gradient: Floats, history: deque[tuple[Floats, Floats]], divide: Divide) -> Floats:
-    """L-BFGS's two loops: correct the estimated curvature by what the recent steps saw."""
-    amounts = []
-    for moved, turned in reversed(history):
-        amounts.append(np.vdot(moved, gradient) / np.vdot(moved, turned))
-        gradient = gradient - amounts[-1] * turned
-    direction = divide(gradient)
-    if history:
-        moved, turned = history[-1]
-        direction *= np.vdot(moved, turned) / np.vdot(turned, divide(turned))
-    for (moved, turned), amount in zip(history, reversed(amounts), strict=True):
-        direction += (amount - np.vdot(turned, direction) / np.vdot(moved, turned)) * moved
-    return direction
+def _scores(parameters: Floats, features: Floats) -> Floats:
+    scores = parameters[:, :-1] @ features.T
+    scores += parameters[:, -1:]
+    return scores
 
 
-def _line_search(
-    loss: _Loss, parameters: Floats, scores: Floats, direction: Floats, first_slope: float
-) -> tuple[float, Floats, Floats]:
-    """A step length where the slope has mostly gone, with its scores and residuals. Reads the table once."""
-    shift, pull = loss.scores(direction), loss.penalties * direction
-    short, long, length = (0.0, first_slope), None, 1.0
-    for _ in range(60):
-        tried, moved = length, shift * length
-        moved += scores
-        residuals = loss.residuals(moved)
-        slope = np.einsum("ij,ij->", residuals, shift) + np.vdot(pull, parameters + length * direction)
-        if 0.4 * first_slope <= slope <= -0.3 * first_slope:
-            break
-        if slope < 0:
-            short = length, slope
-        else:
-            long = length, slope
-        if long is None:
-            length *= 2
-        else:
-            fraction = short[1] / (short[1] - long[1])
-            length = short[0] + (long[0] - short[0]) * min(max(fraction, 0.1), 0.9)
-    return tried, moved, residuals
+def _loss_and_gradient(
+    features: Floats, target: Ints, shares: Floats, penalties: Floats, parameters: Floats
+) -> tuple[float, Floats]:
+    """The mean log-loss plus the penalty. `shares` are row weights that sum to 1."""
+    gradient = np.zeros_like(parameters)
+    gradient[:, :-1] = penalties * parameters[:, :-1]
+    loss = float(np.vdot(gradient, parameters)) / 2
+    log_loss = _binary_log_loss if len(parameters) == 1 else _multinomial_log_loss
+    for rows in row_blocks(len(features), max(parameters.shape)):
+        block_loss, residuals = log_loss(_scores(parameters, features[rows]), target[rows], shares[rows])
+        loss += block_loss
+        gradient[:, :-1] += residuals @ features[rows]
+        gradient[:, -1] += residuals.sum(axis=1)
+    refuse_gaps(gradient)
+    return loss, gradient
 
 
-def _probabilities(scores: Floats) -> Floats:
-    if len(scores) == 1:
-        halves = np.tanh(scores / 2)
-        halves *= 0.5
-        halves += 0.5
-        return halves
-    odds = scores - scores.max(axis=0)
-    np.exp(odds, out=odds)
-    odds *= 1 / odds.sum(axis=0)
-    return odds
+def _binary_log_loss(scores: Floats, target: Ints, shares: Floats) -> tuple[float, Floats]:
+    """The rows' weighted loss, and its derivative by each score."""
+    signs = 1.0 - 2.0 * target
+    against = scores[0] * signs  # the log-odds against the true class
+    losses = np.log1p(np.exp(-np.abs(against))) + np.maximum(against, 0)
+    return shares @ losses, (np.exp(against - losses) * signs * shares)[np.newaxis]
 
 
-def _inverse_curvature(loss: _Loss, parameters: Floats, unseen_variances: Floats) -> Divide:
-    """The Hessian is taken as (between classes) ⊗ (between features), which for two classes is exact."""
-    chances = _probabilities(loss.scores(parameters))
-    bends = loss.shares * ((chances * (1 - chances)).sum(axis=0) + 1e-12)
-    total = bends.sum()
-    weighted = chances * loss.shares
-    mixing = axes_of_covariance((np.diag(weighted.sum(axis=1)) - weighted @ chances.T) / total)
-    strengths = np.maximum(mixing.variances, 1e-3 / len(chances))[:, np.newaxis]
-    strengths[-1] = strengths[0]  # adding the same to every class changes nothing: do not stride that way
+def _multinomial_log_loss(scores: Floats, target: Ints, shares: Floats) -> tuple[float, Floats]:
+    """As `_binary_log_loss`. It works in the memory of `scores`."""
+    true_class = target, np.arange(len(target))
+    scores -= scores.max(axis=0)
+    true_scores = scores[true_class]
+    residuals = np.exp(scores, out=scores)
+    totals = residuals.sum(axis=0)
+    residuals *= shares / totals
+    residuals[true_class] -= shares
+    return shares @ (np.log(totals) - true_scores), residuals
 
-    centre = bends @ loss.features / total
-    centred = loss.features - centre
-    centred *= np.sqrt(bends)[:, np.newaxis]
-    spreads = np.einsum("ij,ij->j", centred, centred) + total * unseen_variances
-    units, inverses = 1 / np.sqrt(strengths * spreads + loss.penalties[:-1]), None
-    if len(centre) <= _MOST_COLUMNS_CORRELATED:
-        correlations = (strengths * units)[:, :, np.newaxis] * (centred.T @ centred) * units[:, np.newaxis]
-        np.einsum("kii->ki", correlations)[:] = 1 + 1e-11  # a little over 1, for twin columns
-        inverses = np.linalg.inv(correlations)
 
-    def divide(gradient: Floats) -> Floats:
-        mixed = mixing.directions @ gradient
-        slopes = (mixed[:, :-1] - mixed[:, -1:] * centre) * units
-        slopes = units * (slopes if inverses is None else (inverses @ slopes[:, :, np.newaxis])[:, :, 0])
-        intercepts = mixed[:, -1:] / (strengths * total) - slopes @ centre[:, np.newaxis]
-        return mixing.directions.T @ np.hstack([slopes, intercepts])
+class _Sample:
+    """The rows from which the Hessian and the starting point are estimated."""
 
-    return divide
+    @np.errstate(over="ignore", invalid="ignore")  # refuse_gaps reports it
+    def __init__(self, features: Floats, target: Ints, weights: Floats) -> None:
+        rows, columns = features.shape
+        wanted = max(_MIN_SAMPLE_ROWS, _MIN_SAMPLE_ROWS_PER_COLUMN * columns)
+        stride = min(max(rows // wanted, 1), _MAX_STRIDE)
+        self.features, self.target = np.ascontiguousarray(features[::stride]), target[::stride]
+        self.shares = as_shares(weights[::stride] + 1e-12 * weights.mean())
+        self.variances = self.features.var(axis=0)
+        #: Columns that look constant here, as a rare category's may, take their variance from all the rows.
+        self.missed = np.ptp(self.features, axis=0) == 0
+        self.variances[self.missed] = features[:, self.missed].var(axis=0)
+        refuse_gaps(self.variances)
+
+    def minimum(self, penalties: Floats, start: Floats, max_iter: int) -> Floats:
+        """The sample's own fit, found to within its sampling error. One row's worth of penalty bounds it."""
+        rows = len(self.target)
+        penalties = penalties + self.variances / rows
+        loss = partial(_loss_and_gradient, self.features, self.target, self.shares, penalties)
+        return minimise(loss, partial(self.preconditioner, penalties), start, max_iter, 1 / rows)[0]
+
+    def preconditioner(self, penalties: Floats, parameters: Floats) -> Preconditioner:
+        """A Hessian with one block an output, which for two classes is exact on the sample.
+
+        Each block is the features' second moment under the row weights `p * (1 - p)`. The blocks keep their
+        own total weight and mean but share one covariance, so that many classes need only one inverse.
+        """
+        outputs = len(parameters)
+        probabilities = class_probabilities(_scores(parameters, self.features)).T[-outputs:]
+        curvatures = (probabilities * (1 - probabilities) + 1e-12) * self.shares
+        totals = curvatures.sum(axis=1, keepdims=True)
+        means = curvatures @ self.features / totals
+        diagonal = penalties * outputs + self.missed * self.variances * totals.sum()
+        divide = _inverse_scatter(self.features, curvatures.sum(axis=0), means, totals, diagonal)
+
+        def solve(gradient: Floats) -> Floats:
+            slopes = divide(gradient[:, :-1] - gradient[:, -1:] * means) * (totals.sum() / totals)
+            intercepts = gradient[:, -1:] / totals - (slopes * means).sum(axis=1, keepdims=True)
+            step = np.hstack([slopes, intercepts])
+            # Adding the same to every class changes no probability, and the penalty wants a sum of zero.
+            return step - step.mean(axis=0) if outputs > 1 else step
+
+        return Preconditioner(solve, _LOG_ODDS_RADIUS * np.sqrt(totals.sum()))
+
+
+def _inverse_scatter(
+    features: Floats, weights: Floats, means: Floats, totals: Floats, diagonal: Floats
+) -> Callable[[Floats], Floats]:
+    """Multiplies by the inverse of the scatter matrix around the outputs' `means`, plus `diagonal`."""
+    centre = weights @ features / weights.sum()
+    around_centre = features - centre
+    around_centre *= np.sqrt(weights)[:, np.newaxis]
+    between = (means - centre) * np.sqrt(totals)
+    squares = np.einsum("ij,ij->j", around_centre, around_centre)
+    # A little over the difference, which keeps duplicate columns invertible.
+    units = (squares * (1 + 1e-10) - (between**2).sum(axis=0) + diagonal) ** -0.5
+    if features.shape[1] > _MAX_CORRELATED_COLUMNS:
+        return lambda vectors: vectors * units**2
+    correlations = (around_centre.T @ around_centre - between.T @ between) * np.outer(units, units)
+    np.fill_diagonal(correlations, 1)
+    inverse = np.linalg.inv(correlations) * np.outer(units, units)
+    return lambda vectors: vectors @ inverse

@@ -13,16 +13,20 @@ from stockboost.learners.interface import Settings
 from stockboost.learners.projection import Projection
 from stockboost.learners.registry import Projector
 from stockboost.learners.scatter import (
+    NEGLIGIBLE_VARIANCE,
+    Axes,
     axes_of_covariance,
     axes_of_rows,
     near_origin,
     refuse_gaps,
+    weighted_rows,
     with_fixed_signs,
 )
 from stockboost.tables.preprocessing import varies
 
-#: A count; a share of the variance to explain; "kaiser", for those above the mean variance; or all.
-ComponentRule = int | float | Literal["kaiser"] | None
+#: A count; a share of the variance to explain; "kaiser", for those above the mean variance;
+#: "elbow", for those before the bend in the scree plot; or None, for all.
+ComponentRule = int | float | Literal["kaiser", "elbow"] | None
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class PcaSettings(Settings):
 
 def check_component_rule(rule: ComponentRule) -> None:
     if isinstance(rule, str):
-        check_choice("n_components, as a rule,", rule, ["kaiser"])
+        check_choice("n_components, as a rule,", rule, ["kaiser", "elbow"])
     elif isinstance(rule, float):
         check_number("n_components, as a share of the variance,", rule, 0, 1)
     elif rule is not None:
@@ -46,6 +50,9 @@ def components_to_keep(rule: ComponentRule, variances: Floats, dimensions: int) 
     """Apply the rule to descending variances, in a space of so many dimensions."""
     if rule is None:
         return len(variances)
+    if rule == "elbow":  # the bend is the point farthest below the line from the first to the last
+        scree = variances[:dimensions]
+        return max(int(np.argmax(np.linspace(scree[0], scree[-1], len(scree)) - scree)), 1)
     if isinstance(rule, str):  # on standardised columns the mean variance is Kaiser's 1
         return max(int((variances > variances.sum() / dimensions * (1 + 1e-12)).sum()), 1)
     if isinstance(rule, float):
@@ -55,24 +62,41 @@ def components_to_keep(rule: ComponentRule, variances: Floats, dimensions: int) 
     return int(rule)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # refuse_gaps reports it
 def fit_pca(examples: Examples, settings: PcaSettings = PcaSettings()) -> Projection:
-    rows, columns = examples.features.shape
-    if rows < 2 or columns < 1:
+    (rows, columns), weights = examples.features.shape, examples.row_weights()
+    total = weights.sum()
+    if columns < 1 or rows < 2 or (degrees := total - weights @ weights / total) <= 0:  # unweighted, rows - 1
         raise StockboostError("PCA needs at least two rows and one column.")
     features, offset = near_origin(examples.features)
-    mean = np.ones(rows) @ features / rows
+    mean = weights @ features / total
     refuse_gaps(mean)
     if rows >= columns:
-        covariance = (features.T @ features - rows * np.outer(mean, mean)) / (rows - 1)
+        scaled = weighted_rows(features, examples.weights)
+        covariance = (scaled.T @ scaled - total * np.outer(mean, mean)) / degrees
         refuse_gaps(covariance)
-        live = varies(covariance.diagonal(), mean + offset)
-        axes = axes_of_covariance(covariance * np.outer(live, live))
+        varying = varies(covariance.diagonal(), mean + offset)
+        axes = _principal_axes(covariance * np.outer(varying, varying))
     else:
-        centred = features - mean
-        live = varies(centred.var(axis=0), mean + offset)
-        axes = axes_of_rows(centred * live, rows - 1)
-    kept = components_to_keep(settings.n_components, axes.variances, max(live.sum(), 1))
-    return Projection("pca", mean + offset, with_fixed_signs(axes.directions[:kept]), axes.variances)
+        centred = weighted_rows(features - mean, examples.weights)
+        refuse_gaps(variances := (centred**2).sum(axis=0) / degrees)
+        varying = varies(variances, mean + offset)
+        axes = axes_of_rows(centred * varying, degrees)
+    kept = components_to_keep(settings.n_components, axes.variances, max(varying.sum(), 1))
+    components = with_fixed_signs(axes.directions[:kept] * varying)
+    return Projection("pca", mean + offset, components, axes.variances)
+
+
+def _principal_axes(covariance: Floats) -> Axes:
+    """An axis along which the columns cancel, as duplicates or one column's 0/1 features do, is set to zero.
+
+    It would otherwise hand rounding errors to the next stage as a feature.
+    """
+    variances, directions = axes_of_covariance(covariance)
+    measured = ((directions @ covariance) * directions).sum(axis=1)
+    uncancelled = (np.abs(directions) @ np.sqrt(covariance.diagonal())) ** 2
+    real = measured > NEGLIGIBLE_VARIANCE * uncancelled
+    return Axes(variances * real, directions * real[:, np.newaxis])
 
 
 PROJECTOR = Projector(PcaSettings, fit_pca, supervised=False)

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from stockboost.arrays import Floats
 from stockboost.jsonio.fields import Field
-from stockboost.learners.base import as_shares, finite
+from stockboost.learners.base import as_shares, checked_features, finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,7 @@ class Projection:
     variances: Floats
 
     def transform(self, features: Floats) -> Floats:
+        features = checked_features(features, len(self.mean))
         return finite((features - self.mean) @ self.components.T)
 
     @property

@@ -1,5 +1,6 @@
 """Means and covariances, and the principal axes that LDA, PCA and logistic regression take from them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ from stockboost.arrays import Floats
 from stockboost.errors import StockboostError
 
 _SAMPLE_ROWS = 64
+_BLOCK_CELLS = 2**19
+#: An eigenvalue under this fraction of the largest is rounding error.
+NEGLIGIBLE_VARIANCE = 1e-13
 
 
 class Axes(NamedTuple):
@@ -15,10 +19,11 @@ class Axes(NamedTuple):
     directions: Floats  #: (axes, features), of unit length
 
 
+@np.errstate(over="ignore", invalid="ignore")  # refuse_gaps reports it later
 def near_origin(features: Floats) -> tuple[Floats, Floats]:
     """The features less an offset, and that offset. Sums of squares lose digits far from the origin.
 
-    Most tables are near enough as they are, which spares a copy.
+    Most tables are near enough as they are, and are not copied.
     """
     sample = features[:: max(len(features) // _SAMPLE_ROWS, 1)]
     typical = sample.mean(axis=0)
@@ -27,8 +32,19 @@ def near_origin(features: Floats) -> tuple[Floats, Floats]:
     return features - typical, typical
 
 
+def row_blocks(rows: int, width: int) -> Iterator[slice]:
+    """Slices of the rows, each short enough for an array this wide to stay in the processor's cache."""
+    size = max(_BLOCK_CELLS // width, 256)
+    return (slice(start, start + size) for start in range(0, rows, size))
+
+
+def weighted_rows(features: Floats, weights: Floats | None) -> Floats:
+    """Rows scaled so that `rows.T @ rows` is the weighted sum of squares. Without weights, no copy."""
+    return features if weights is None else features * np.sqrt(weights)[:, np.newaxis]
+
+
 def refuse_gaps(sums: Floats) -> None:
-    """Any missing or infinite value shows in a sum over the rows, which saves looking at each."""
+    """A missing or infinite value shows in any sum over the rows, so the cells need no check of their own."""
     if not np.isfinite(sums).all():
         raise StockboostError("This learner takes no NaN, infinity or number over 1e150. Fill or drop them.")
 
@@ -40,11 +56,13 @@ def axes_of_covariance(covariance: Floats) -> Axes:
 
 def axes_of_rows(centred: Floats, divisor: float) -> Axes:
     """The axes of `centred.T @ centred / divisor`, found on the smaller side when columns outnumber rows."""
-    variances, mixes = axes_of_covariance(centred @ centred.T / divisor)
-    real = variances > variances[0] * 1e-13
+    variances, row_vectors = axes_of_covariance(centred @ centred.T / divisor)
+    nonzero = variances > variances[0] * NEGLIGIBLE_VARIANCE
     directions = np.zeros((len(variances), centred.shape[1]))
-    directions[real] = mixes[real] @ centred / np.sqrt(variances[real] * divisor)[:, np.newaxis]
-    return Axes(variances * real, directions)
+    directions[nonzero] = (
+        row_vectors[nonzero] @ centred / np.sqrt(variances[nonzero] * divisor)[:, np.newaxis]
+    )
+    return Axes(variances * nonzero, directions)
 
 
 def with_fixed_signs(directions: Floats) -> Floats:

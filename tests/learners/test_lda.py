@@ -67,3 +67,14 @@ def test_units_and_origin_do_not_matter():
     moved = FEATURES * np.logspace(-6, 6, 13) + 1e6 * np.logspace(-6, 6, 13)
     expected = fit_lda(WINE).probabilities(FEATURES)
     assert fit_lda(Examples(moved, TARGET, 3)).probabilities(moved) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("step", [1, 45], ids=["tall", "wide"])
+def test_a_weight_counts_as_repeated_rows(step):
+    some, settings = WINE.take(np.arange(0, 178, step).repeat(2)), LdaSettings(shrinkage=0.2)
+    features = some.features + np.random.default_rng(0).normal(size=some.features.shape)
+    repeats = np.random.default_rng(0).integers(1, 5, len(features))
+    weighted = fit_lda(Examples(features, some.target, 3, repeats), settings)
+    repeated = fit_lda(Examples(features.repeat(repeats, axis=0), some.target.repeat(repeats), 3), settings)
+    assert weighted.scores(FEATURES) == pytest.approx(repeated.scores(FEATURES))
+    assert weighted.axes.components == pytest.approx(repeated.axes.components)

@@ -1,8 +1,9 @@
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_breast_cancer, load_digits, load_wine, make_classification
+from sklearn.datasets import load_breast_cancer, load_digits, load_wine, make_blobs, make_classification
 from sklearn.linear_model import LogisticRegression
 
 from stockboost.errors import StockboostError
@@ -13,7 +14,8 @@ TABLES = {
     "unscaled": lambda: load_breast_cancer(return_X_y=True),
     "three classes": lambda: load_wine(return_X_y=True),
     "constant columns": lambda: [part[:400] for part in load_digits(return_X_y=True)],
-    "tall, sampled for curvature": lambda: make_classification(30_000, 8, weights=[0.97], random_state=0),
+    "tall, sampled for curvature": lambda: make_classification(40_000, 8, weights=[0.97], random_state=0),
+    "many classes": lambda: make_blobs(1500, 4, centers=30, cluster_std=3, random_state=0),
     "wide": lambda: make_classification(120, 600, random_state=0),
 }
 
@@ -68,6 +70,7 @@ def test_running_out_of_steps_is_said(caplog):
     assert "max_iter" in caplog.text
 
 
+@pytest.mark.filterwarnings("ignore")  # the peer's, about its singular Hessian
 @pytest.mark.parametrize("inverse_penalty", [1, math.inf])
 def test_rare_categories_that_the_sample_misses(inverse_penalty):
     random = np.random.default_rng(0)
@@ -80,3 +83,17 @@ def test_rare_categories_that_the_sample_misses(inverse_penalty):
     ours = fit_logistic(Examples(features, target, 2), LogisticSettings(C=inverse_penalty))
     peer = LogisticRegression(C=inverse_penalty, solver="newton-cholesky", tol=1e-12).fit(features, target)
     assert ours.probabilities(features) == pytest.approx(peer.predict_proba(features), abs=5e-3)
+
+
+def test_many_classes_take_few_iterations_and_no_array_of_all_rows_by_all_classes():
+    features, target = make_blobs(30_000, 3, centers=200, cluster_std=10, random_state=0)
+    tracemalloc.start()
+    model = fit_logistic(Examples(features * [1, 100, 0.01], target, 200))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert model.steps < 20
+    assert peak < 30_000 * 200 * 8
+
+
+def test_a_tolerance_of_zero_stops_at_rounding_error():
+    assert fit_logistic(Examples(*load_wine(return_X_y=True), 3), LogisticSettings(tol=0)).steps < 100

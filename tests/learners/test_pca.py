@@ -36,3 +36,22 @@ def test_reversed_rows_give_the_same_signs(features):
 
 def test_a_column_that_differs_by_rounding_has_no_variance():
     assert pca(np.array([[0.3], [0.1 + 0.2], [0.3]])).variances.tolist() == [0]
+
+
+@pytest.mark.parametrize("factors", [1, 2, 4])
+def test_the_elbow_finds_how_many_factors_there_are(factors):
+    features = np.random.default_rng(0).normal(size=(500, 12)) * np.where(np.arange(12) < factors, 5, 1)
+    assert len(pca(features, "elbow").components) == factors
+
+
+@pytest.mark.parametrize("rows", [178, 8], ids=["tall", "wide"])
+def test_weights_give_numpys_weighted_covariance(rows):
+    weights = np.random.default_rng(0).uniform(0, 1, rows)
+    ours = fit_pca(Examples(STANDARD[:rows], [], 0, weights))
+    expected = np.linalg.eigvalsh(np.cov(STANDARD[:rows].T, aweights=weights))[::-1]
+    assert ours.variances[:5] == pytest.approx(expected[:5])
+
+
+def test_columns_that_cancel_give_an_empty_component_but_a_small_unit_does_not():
+    assert not pca(np.column_stack([WINE[:, :2], WINE[:, :2].sum(axis=1)])).components[-1].any()
+    assert pca(WINE[:, :2] * [1e10, 1]).components[-1] == pytest.approx([0, 1], abs=1e-6)
