@@ -31,7 +31,8 @@ def _from_version_1(old: Document) -> Document:
         new["inputs"] = {"kind": "baskets", **derived.mapping(), "reading": record.get("reading", {})}
         record = _record_of_learn(training)
     elif derived.optional("indicators"):
-        new["inputs"] = {"kind": "indicators", **derived.mapping(), "features": derived["indicators"].value}
+        features = _feature_settings(derived["indicators"])
+        new["inputs"] = {"kind": "indicators", **derived.mapping(), "features": features}
     return new | {"training": _readable_entries(record)}
 
 
@@ -43,6 +44,23 @@ def _one_projection(document: Field) -> Any:
     second = Projection.from_json(document["learner"], len(first.components))
     components = second.components @ first.components
     return document["learner"].mapping() | {"mean": first.mean.tolist(), "components": components.tolist()}
+
+
+def _feature_settings(old: Field) -> Document:
+    """Each indicator's parameters were settings of their own."""
+    parameters = {
+        "ama": ["ama_period", "ama_fast", "ama_slow"],
+        "adx": ["adx_period"],
+        "adx_wilder": ["adx_wilder_period"],
+        "bands": ["bands_period", "bands_deviations"],
+        "dema": ["dema_period"],
+        "returns": ["lags"],
+    }
+    indicators = [
+        ":".join([name, *(str(old[key].value) for key in parameters.get(name, []))])
+        for name in old["indicators"].names()
+    ]
+    return {"indicators": indicators, "price": old["price"].value, "levels": old["levels"].value}
 
 
 def _record_of_learn(training: Field) -> Document:
