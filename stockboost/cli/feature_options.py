@@ -62,6 +62,14 @@ _INDICATOR_SETTINGS = options.option_group(
     ),
 )
 
+#: For the commands that make no trades with a stop or a target.
+barrier_options = options.option_group(
+    "For --label barrier",
+    click.option("--stop-loss", metavar="D", help="The lower barrier, from the next open."),
+    click.option("--take-profit", metavar="D", help="The upper barrier."),
+    click.option("--max-bars", type=int, metavar="N", help="The time limit."),
+)
+
 
 def feature_options(command: options.Command) -> options.Command:
     return options.with_options(command, _FEATURES_AND_LABEL, _INDICATOR_SETTINGS)

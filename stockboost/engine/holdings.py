@@ -1,8 +1,8 @@
-"""A portfolio's accounts: target weights in, trades and equity out. One loop serves a run and its luck test."""
+"""A portfolio's accounts: target weights in, trades and equity out."""
 
 import numpy as np
 
-from stockboost.arrays import Bools, Floats, Ints
+from stockboost.arrays import Floats, Ints
 from stockboost.engine.compiler import kernel
 
 #: A change of less than this share of the equity is rounding error, and is not traded.
@@ -20,14 +20,14 @@ def keep_accounts(
     deposit: float,
     fee: float,
     trades: Floats,
-    closings: Floats,
+    final_values: Floats,
 ) -> tuple[Floats, float]:
     """Reach each row of `weights` at the open of its bar. Returns the equity at each close, and the costs.
 
     `opens`, `closes` and `cost_rates` are (bars, tickers), with NaN prices where a ticker has no bar. A trade
-    costs its value times the rate, plus `fee`. `trades` (rebalances, tickers) and `closings` (tickers) are
-    zeros, and receive the money spent at each rebalance and the value of each holding as its prices end.
-    An account that loses everything stops there.
+    costs its value times the rate, plus `fee`. A holding is sold at the close of its ticker's `last_bars`,
+    and an account that loses everything stops there. `trades` (rebalances, tickers) and `final_values`
+    (tickers) are zeros, and receive the money spent at each rebalance and what each holding ended as.
     """
     bar_count, ticker_count = closes.shape
     equity = np.empty(bar_count)
@@ -61,7 +61,7 @@ def keep_accounts(
             value = units[ticker] * prices[ticker]
             if bar == last_bars[ticker]:
                 cost = abs(value) * cost_rates[bar, ticker] + fee
-                units[ticker], closings[ticker] = 0.0, value
+                units[ticker], final_values[ticker] = 0.0, value
                 cash += value - cost
                 costs += cost
             else:
@@ -71,27 +71,6 @@ def keep_accounts(
             for later in range(bar + 1, bar_count):
                 equity[later] = equity[bar]
             break
+    for ticker in range(ticker_count):
+        final_values[ticker] += units[ticker] * prices[ticker]
     return equity, costs
-
-
-@kernel
-def weigh_ranks(orders: Ints, shift: int, ranked: Bools, longs: Ints, shorts: Ints) -> Floats:
-    """Equal weights for the best `longs` and the worst `shorts` of the tickers `ranked` at each rebalance.
-
-    `orders` lists all tickers, best first; a rebalance takes the list of `shift` rebalances earlier. With both
-    longs and shorts, each side has half the equity.
-    """
-    rebalance_count, ticker_count = ranked.shape
-    weights = np.zeros((rebalance_count, ticker_count))
-    for rebalance in range(rebalance_count):
-        source = (rebalance - shift) % rebalance_count
-        share = 0.5 if longs[rebalance] and shorts[rebalance] else 1.0
-        for side, wanted, place in ((1, longs[rebalance], 0), (-1, shorts[rebalance], ticker_count - 1)):
-            taken = 0
-            while taken < wanted:
-                ticker = orders[source, place]
-                if ranked[rebalance, ticker]:
-                    weights[rebalance, ticker] = side * share / wanted
-                    taken += 1
-                place += side
-    return weights

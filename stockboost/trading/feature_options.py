@@ -116,6 +116,27 @@ class FeatureOptions:
         return tuple(sorted(chosen, key=lambda typed: order.get(chosen[typed], len(order))))
 
 
+@dataclass(frozen=True)
+class BarrierOptions:
+    """For the commands in which a trade's exits only define `--label barrier`."""
+
+    stop_loss: str | float | None = None
+    take_profit: str | float | None = None
+    max_bars: int | None = None
+
+    def labelling(self, options: FeatureOptions, instrument: Instrument) -> Labelling:
+        stop, target = (
+            parse_distance(option, str(typed), instrument) if typed else None
+            for option, typed in (("--stop-loss", self.stop_loss), ("--take-profit", self.take_profit))
+        )
+        labelling = options.labelling(instrument, stop, target, self.max_bars)
+        if labelling.kind != "barrier" and self != BarrierOptions():
+            raise StockboostError(
+                "Here --stop-loss, --take-profit and --max-bars only define --label barrier."
+            )
+        return labelling
+
+
 def _words(listed: Any) -> list[str]:
     """From one value, a list of them, or text with commas or spaces."""
     text = ",".join(map(str, listed)) if isinstance(listed, list | tuple) else str(listed)

@@ -47,7 +47,7 @@ def indicator_columns(bars: pd.DataFrame, settings: FeatureSettings) -> dict[str
         try:
             for output, values in zip(outputs, chosen.compute(series), strict=True):
                 if settings.levels:
-                    columns[output.name] = output.unit.as_traded(values, bars["scale"].to_numpy())
+                    columns[output.name] = output.unit.as_traded(values, bars)
                 else:
                     columns[output.name] = output.unit.relative(values, series)
         except TooFewBars as shortage:

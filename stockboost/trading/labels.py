@@ -9,9 +9,11 @@ import pandas as pd
 from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
+from stockboost.trading.account import Exits
 from stockboost.trading.distances import NOISE, Distance
 
 LABEL_KINDS = ("direction", "return", "barrier")
+BARRIERS = ("stop", "target", "time")
 #: The signal that each class stands for.
 SIGNALS = {"up": 1, "down": -1, "buy": 1, "sell": -1, "hold": 0, "target": 1, "stop": -1, "time": 0}
 
@@ -30,7 +32,7 @@ class Labelling:
     def __post_init__(self) -> None:
         check_choice("--label", self.kind, LABEL_KINDS)
         check_number("--horizon", self.horizon, 1, 1_000_000, whole=True)
-        if self.kind == "barrier" and not (self.stop and self.target):
+        if self.kind == "barrier" and not all(exit and exit.amount for exit in (self.stop, self.target)):
             raise StockboostError("--label barrier needs one --stop-loss and one --take-profit, such as 2%.")
         if self.kind == "barrier" and self.dead_zone:
             raise StockboostError("--dead-zone does not apply to --label barrier. Leave out one of them.")
@@ -64,8 +66,8 @@ class Labels(NamedTuple):
 
 def label_bars(bars: pd.DataFrame, labelling: Labelling) -> Labels:
     """An unchanged close counts as down."""
-    if labelling.stop and labelling.target and labelling.kind == "barrier":
-        return _barrier_labels(bars, labelling, labelling.stop, labelling.target)
+    if labelling.kind == "barrier":
+        return _barrier_labels(bars, labelling)
     closes = bars["close"].to_numpy()
     moves = moves_ahead(closes, labelling.horizon)
     ends = np.minimum(np.arange(len(bars)) + labelling.horizon, len(bars))
@@ -75,7 +77,7 @@ def label_bars(bars: pd.DataFrame, labelling: Labelling) -> Labels:
     if labelling.dead_zone is None:
         classes, codes = ("down", "up"), np.where(moves > 0, 1, 0)
     else:
-        zone = _distance(labelling.dead_zone, closes, bars) + NOISE * closes
+        zone = labelling.dead_zone.on(bars) + NOISE * closes
         classes, codes = ("buy", "hold", "sell"), np.select([moves > zone, moves < -zone], [0, 2], 1)
     return Labels(labelling.name, np.where(np.isnan(moves), -1, codes), classes, ends)
 
@@ -87,17 +89,12 @@ def moves_ahead(closes: Floats, horizon: int) -> Floats:
     return moves
 
 
-def _barrier_labels(bars: pd.DataFrame, labelling: Labelling, stop: Distance, target: Distance) -> Labels:
-    from stockboost.engine.barriers import BARRIERS, first_barriers  # the other labels need no compiler
+def _barrier_labels(bars: pd.DataFrame, labelling: Labelling) -> Labels:
+    """How the strategy tester would end a long position bought on each bar's signal."""
+    # Imported here because the other labels need no compiler.
+    from stockboost.engine.fills import REASONS
+    from stockboost.trading.tester import barrier_outcomes
 
-    opens, highs, lows = (bars[role].to_numpy(copy=True) for role in ("open", "high", "low"))
-    fills = np.append(opens[1:], np.nan)
-    stops = fills * (1 + NOISE) - _distance(stop, fills, bars)
-    targets = fills * (1 - NOISE) + _distance(target, fills, bars)
-    codes, ends = first_barriers(opens, highs, lows, stops, targets, labelling.horizon)
-    return Labels(labelling.name, codes, BARRIERS, ends)
-
-
-def _distance(distance: Distance, prices: Floats, bars: pd.DataFrame) -> Floats:
-    """For a signal at each bar, the distance from each of these prices."""
-    return distance.on(bars.assign(close=prices))
+    reasons, exit_bars = barrier_outcomes(bars, Exits(labelling.stop, labelling.target), labelling.horizon)
+    codes = np.array([BARRIERS.index(name) if name in BARRIERS else -1 for name in REASONS])[reasons]
+    return Labels(labelling.name, codes, BARRIERS, np.where(codes < 0, len(bars), exit_bars))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from stockboost.arrays import Floats
 from stockboost.trading.indicators import usual_volume
@@ -57,9 +58,10 @@ class Unit:
             values = values / usual_volume(series["volume"]) ** self.volume_power
         return values
 
-    def as_traded(self, values: Floats, scales: Floats) -> Floats:
-        """Undo the adjustment for splits, which multiplied the prices by `scales` and divided the volumes."""
-        return values / scales ** (self.price_power - self.volume_power)
+    def as_traded(self, values: Floats, bars: pd.DataFrame) -> Floats:
+        """Undo the adjustment of the prices for splits and dividends, and of the volumes for splits."""
+        splits = bars["scale"] / bars.get("dividend_factor", 1.0)
+        return values / bars["scale"].to_numpy() ** self.price_power * splits.to_numpy() ** self.volume_power
 
     def relative_formula(self, formula: str) -> str:
         """What `relative` does to the values of `formula`."""

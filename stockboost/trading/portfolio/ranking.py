@@ -1,0 +1,239 @@
+"""One model for a whole market: it learns, from every ticker's rows, which will beat the others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stockboost.arrays import Floats, Ints
+from stockboost.checks import check_number
+from stockboost.errors import StockboostError, notices
+from stockboost.inputs.features import FeatureSettings
+from stockboost.learners.recipe import Recipe
+from stockboost.messages import some
+from stockboost.progress import progress
+from stockboost.tables.dataset import Dataset
+from stockboost.tables.frames import TableError
+from stockboost.threads import in_parallel
+from stockboost.trading.extras import Extras
+from stockboost.trading.features import compute_features
+from stockboost.trading.labels import BARRIERS, SIGNALS, Labelling, label_bars
+from stockboost.trading.leaks import revealing_columns
+from stockboost.trading.portfolio.market import Market, Targets
+from stockboost.trading.portfolio.rebalancing import Interval
+from stockboost.trading.walkforward import Forecast, Schedule, walk_forward
+
+#: The fewest rebalances that a model learns from.
+_LEAST_REBALANCES = 10
+_SIDES = SIGNALS | {"beats": 1, "trails": -1}
+
+
+@dataclass(frozen=True)
+class RankingStrategy:
+    recipe: Recipe
+    features: FeatureSettings
+    label: str
+    #: Bars that the label looks ahead; None for until the next rebalance.
+    horizon: int | None
+    #: Each ticker's barriers, for that label alone.
+    barriers: Mapping[str, Labelling]
+    interval: Interval
+    #: Counted in bars.
+    schedule: Schedule
+
+
+class Ranking(NamedTuple):
+    strategy: RankingStrategy
+    #: The bars at whose close the tickers were scored. The last is the market's last.
+    bars: Ints
+    #: (bars, tickers) higher is better; NaN for a ticker that was not scored.
+    scores: Floats
+    #: (bars, tickers) the return from the next open to the open after the next of `bars`.
+    outcomes: Floats
+    forecast: Forecast
+    #: The user's columns that give the label away.
+    leaks: list[str]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """How many of the best are bought, and of the worst sold short. By default, the best fifth are bought."""
+
+    top: int | None = None
+    bottom: int = 0
+
+    def check(self, tickers: int) -> None:
+        check_number("--bottom", self.bottom, 0, whole=True)
+        if self.top is not None:
+            check_number("--top", self.top, 0 if self.bottom else 1, whole=True)
+        if tickers < 2:
+            raise StockboostError("Ranking needs at least two tickers. For one, use backtest.")
+        if (wanted := self.bottom + (max(tickers // 5, 1) if self.top is None else self.top)) > tickers:
+            raise StockboostError(
+                f"--top and --bottom ask for {wanted:,} tickers, and there are {tickers:,}."
+            )
+
+    def targets(self, ranking: Ranking) -> Targets:
+        """Equal weights, each side taking half the equity if there are two. Ties go by the tickers' order."""
+        counts = np.isfinite(ranking.scores).sum(axis=1, keepdims=True)
+        top = np.maximum(counts // 5, 1) if self.top is None else self.top
+        # While too few tickers are listed, the two sides share them in proportion.
+        shorts = np.minimum(self.bottom, counts * self.bottom // (top + self.bottom))
+        longs = np.minimum(top, counts - shorts)
+        places = np.argsort(np.argsort(-ranking.scores, axis=1, kind="stable"), axis=1)  # NaN sorts last
+        is_long, is_short = places < longs, (counts - shorts <= places) & (places < counts)
+        weights = is_long / np.maximum(longs, 1) - is_short / np.maximum(shorts, 1)
+        return Targets(ranking.bars, weights / 2 if self.bottom and self.top != 0 else weights)
+
+
+def rank_market(
+    market: Market,
+    bars: Mapping[str, pd.DataFrame],
+    strategy: RankingStrategy,
+    extras: Extras,
+    first_bar: int = 0,
+    *,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Ranking:
+    """Score every ticker at each rebalance from `first_bar` on, by models that learnt from earlier ones."""
+    rebalances = strategy.interval.closing_bars(market.dates)
+    bars_apart = int(np.median(np.diff(rebalances, prepend=-1)))
+    rows = _pooled_rows(market, bars, rebalances, strategy, extras, jobs)
+    values = market.values_at_opens()
+    outcomes, ends = _returns_after(values, rebalances, None)
+    labelled, ends = (
+        _returns_after(values, rebalances, strategy.horizon) if strategy.horizon else (outcomes, ends)
+    )
+    target, classes, label_ends = _labels(strategy.label, rows, labelled, ends)
+
+    overlap = -(-(strategy.horizon or 1) // bars_apart)
+    dates = pd.Series(market.dates[rebalances[rows.rebalances]], name="date")
+    forecast = walk_forward(
+        Dataset(rows.features, f"{strategy.label}_next_{overlap}", target, classes, dates),
+        np.append(market.dates, np.datetime64("NaT"))[label_ends],
+        strategy.recipe,
+        _in_rebalances(strategy.schedule, bars_apart, len(np.unique(rows.rebalances)), overlap),
+        start=market.dates[first_bar],
+        seed=seed,
+        jobs=jobs,
+    )
+    scores = np.full(outcomes.shape, np.nan)
+    scores[rows.places] = (
+        forecast.predicted
+        if forecast.probabilities is None
+        else forecast.probabilities @ [_SIDES[name] for name in classes]
+    )
+    first = rows.rebalances[forecast.refits[0].rows.start]
+    leaks = _leaks(market, rebalances, rows, labelled, strategy.features, overlap)
+    return Ranking(strategy, rebalances[first:], scores[first:], outcomes[first:], forecast, leaks)
+
+
+class _Rows(NamedTuple):
+    """One for each ticker that has a bar at a rebalance and has warmed up; by date, and then by ticker."""
+
+    features: pd.DataFrame
+    rebalances: Ints
+    tickers: Ints
+    #: Each row's barrier, and the market's bar at which it is met; zeros for other labels.
+    barriers: Ints
+    barrier_ends: Ints
+
+    @property
+    def places(self) -> tuple[Ints, Ints]:
+        return self.rebalances, self.tickers
+
+
+def _pooled_rows(
+    market: Market,
+    bars: Mapping[str, pd.DataFrame],
+    rebalances: Ints,
+    strategy: RankingStrategy,
+    extras: Extras,
+    jobs: int | None,
+) -> _Rows:
+    def rows_of(column: int) -> _Rows | TableError:
+        ticker, has_bar = market.tickers[column], ~np.isnan(market.closes[:, column])
+        if not has_bar.any():
+            return TableError(f"{ticker} begins after --to.")
+        try:
+            frame, warm_up = compute_features(bars[ticker], strategy.features, extras.of(ticker))
+        except TableError as error:
+            return error
+        own_bars = has_bar.cumsum()[rebalances] - 1
+        [ranked] = np.nonzero(has_bar[rebalances] & (own_bars >= warm_up))
+        barriers = ends = np.zeros(len(frame), int)
+        if strategy.barriers:
+            labels = label_bars(bars[ticker], strategy.barriers[ticker])
+            barriers, ends = labels.target, np.append(np.flatnonzero(has_bar), len(has_bar))[labels.ends]
+        taken = own_bars[ranked]
+        return _Rows(frame.take(taken), ranked, np.full(len(ranked), column), barriers[taken], ends[taken])
+
+    columns = range(len(market.tickers))
+    results = list(progress(in_parallel(rows_of, columns, jobs), "Computing features", len(columns)))
+    parts = [part for part in results if isinstance(part, _Rows) and len(part.features)]
+    reasons = [str(error) for error in results if isinstance(error, TableError)]
+    reason = reasons[0] if reasons else "There is no bar at a rebalance after the indicators' warm-up."
+    if len(parts) < 2:
+        raise TableError(f"Fewer than two tickers can be ranked. {reason}")
+    if left_out := sorted(set(market.tickers) - {market.tickers[part.tickers[0]] for part in parts}):
+        notices.warning(f"Never ranked: {some(left_out)}. {reason}")
+
+    frames, *arrays = zip(*parts, strict=True)
+    joined = [np.concatenate(array) for array in arrays]
+    order = np.argsort(joined[0], kind="stable")
+    return _Rows(pd.concat(frames).take(order).reset_index(drop=True), *(array[order] for array in joined))
+
+
+def _returns_after(values: Floats, rebalances: Ints, horizon: int | None) -> tuple[Floats, Ints]:
+    """From the open after each rebalance; and the bar at whose open each ends. NaN where the bars end first."""
+    count = len(values) - 1
+    ends = np.minimum(rebalances + horizon if horizon else np.append(rebalances[1:], count), count - 1) + 1
+    returns = values[ends] / values[rebalances + 1] - 1
+    returns[ends == count] = np.nan
+    return returns, ends
+
+
+def _labels(kind: str, rows: _Rows, returns: Floats, ends: Ints) -> tuple[np.ndarray, tuple[str, ...], Ints]:
+    """Each row's target, the classes, and the last bar that each label looks at."""
+    if kind == "barrier":
+        return rows.barriers, BARRIERS, rows.barrier_ends
+    own = pd.Series(returns[rows.places])
+    by_date = own.groupby(rows.rebalances)
+    if kind == "return":
+        return (own - by_date.transform("mean")).to_numpy(), (), ends[rows.rebalances]
+    return (own > by_date.transform("median")).to_numpy(np.intp), ("trails", "beats"), ends[rows.rebalances]
+
+
+def _in_rebalances(schedule: Schedule, bars_apart: int, available: int, overlap: int) -> Schedule:
+    """The user counts bars, and the pooled rows have one date for each rebalance."""
+    min_train = max(schedule.min_train // bars_apart, _LEAST_REBALANCES)
+    if available < (needed := min_train + overlap + 2):
+        raise TableError(
+            f"Learning needs {needed:,} rebalances after the indicators' warm-up, and there are {available:,}. "
+            "Give more bars, a shorter --rebalance or a lower --min-train."
+        )
+    return replace(
+        schedule,
+        min_train=min_train,
+        window=schedule.window and max(schedule.window // bars_apart, _LEAST_REBALANCES),
+        refit_every=schedule.refit_every and max(schedule.refit_every // bars_apart, 1),
+    )
+
+
+def _leaks(
+    market: Market, rebalances: Ints, rows: _Rows, returns: Floats, settings: FeatureSettings, overlap: int
+) -> list[str]:
+    """A column may give away a ticker's return or its lead over the others, to the label's end or for a bar."""
+    if not settings.own_columns:
+        return []
+    closes = market.closes[rebalances]
+    next_closes = market.closes[np.minimum(rebalances + 1, len(market.dates) - 1)]
+    futures = []
+    for ahead in (returns, next_closes / closes - 1):
+        own = pd.Series(ahead[rows.places])
+        lead = own - own.groupby(rows.rebalances).transform("median")
+        futures += [(own.to_numpy(), overlap), (lead.to_numpy(), overlap)]
+    return revealing_columns(rows.features[list(settings.own_columns)], closes[rows.places], futures)
