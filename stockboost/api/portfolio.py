@@ -93,7 +93,7 @@ def portfolio(
         raise StockboostError("A portfolio takes tickers, not ticker.")
     if learner is None and _has_learner_options(keywords, rebalance, settings, reduce, scale):
         raise StockboostError(
-            "--top, --bottom, --rebalance and the options for features and training apply only with --learner."
+            "--top, --bottom, --rebalance and the options for features and training need --learner."
         )
     recipe = None if learner is None else Recipe.parse(learner, settings or {}, reduce, scale)
     interval = Interval.parse("1w" if rebalance is None else rebalance)

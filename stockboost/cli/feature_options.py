@@ -1,4 +1,4 @@
-"""The options that `features`, `backtest` and `portfolio` share: what a learner sees, and what it is asked."""
+"""The options that `features`, `backtest` and `portfolio` share: what a learner sees and predicts."""
 
 import click
 

@@ -89,8 +89,8 @@ def _verdict(assessment: Assessment) -> list[str]:
     judgement = f"No evidence of an edge: {'; '.join(doubts)}." if doubts else "Some evidence of an edge."
     return [
         judgement,
-        f"Net result {own['net_profit']:+,.2f} ({own['net_return']:+.1%}) after costs of {own['costs']:,.2f}; "
-        f"all the tickers held equally made {baseline['net_return']:+.1%}.",
+        f"Net result {own['net_profit']:+,.2f} ({own['net_return']:+.1%}) after costs of "
+        f"{own['costs']:,.2f}; all the tickers held equally made {baseline['net_return']:+.1%}.",
         parts.luck_line(assessment.luck, "weights"),
         *_cautions(assessment),
     ]
@@ -114,8 +114,8 @@ def _correlation_line(correlation: RankCorrelation) -> str:
     if math.isnan(correlation.low):
         return "Rank correlation of score and outcome: there are too few rebalances to tell."
     return (
-        f"Rank correlation of score and outcome: {correlation.value:+.3f} (95% interval {correlation.low:+.3f} "
-        f"to {correlation.high:+.3f}); chance gives 0."
+        f"Rank correlation of score and outcome: {correlation.value:+.3f} "
+        f"(95% interval {correlation.low:+.3f} to {correlation.high:+.3f}); chance gives 0."
     )
 
 

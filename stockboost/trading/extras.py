@@ -77,7 +77,7 @@ class Extras:
         """The latest row known at each bar's close, and the first bar that has one."""
         if self.own is None:
             raise StockboostError(
-                f"The strategy learnt from your columns {some(settings.own_columns)}. Give them with --features."
+                f"The strategy learnt from {some(settings.own_columns)}. Give them with --features."
             )
         assert self.own.tickers is None, "choose an instrument with `of`"
         with naming_file(Path(self.own.name)):

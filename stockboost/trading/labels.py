@@ -39,7 +39,7 @@ class Labelling:
 
     @property
     def look_ahead(self) -> int:
-        """The furthest bar that a label looks at. A barrier's time runs out at the open after its last bar."""
+        """The furthest bar that a label looks at. A barrier's time runs out at the next open."""
         return self.horizon + 1 if self.kind == "barrier" else self.horizon
 
     @property

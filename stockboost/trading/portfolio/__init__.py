@@ -1,1 +1,1 @@
-"""Many instruments in one account: weights from a file or a ranking model, their accounts, and the verdict."""
+"""Many instruments in one account: their weights, from a table or a model, and how they fared."""

@@ -88,6 +88,6 @@ def _comparable_dates(bars: Mapping[str, pd.DataFrame]) -> list[np.ndarray]:
         return [own.astype("datetime64[s]") for own in days.values()]
     if daily := [ticker for ticker in days.keys() - intraday if len(days[ticker]) >= _LEAST_DAILY_BARS]:
         raise StockboostError(
-            f"{intraday[0]} has several bars a day, and {min(daily)} has one. Give --timeframe 1d to join them."
+            f"{intraday[0]} has several bars a day, and {min(daily)} has one. Give --timeframe 1d."
         )
     return list(moments.values())

@@ -188,7 +188,7 @@ def _pooled_rows(
 
 
 def _returns_after(values: Floats, rebalances: Ints, horizon: int | None) -> tuple[Floats, Ints]:
-    """From the open after each rebalance; and the bar at whose open each ends. NaN where the bars end first."""
+    """From the open after each rebalance (NaN if the bars end first); and the bar at whose open each ends."""
     count = len(values) - 1
     ends = np.minimum(rebalances + horizon if horizon else np.append(rebalances[1:], count), count - 1) + 1
     returns = values[ends] / values[rebalances + 1] - 1
@@ -212,8 +212,8 @@ def _in_rebalances(schedule: Schedule, bars_apart: int, available: int, overlap:
     min_train = max(schedule.min_train // bars_apart, _LEAST_REBALANCES)
     if available < (needed := min_train + overlap + 2):
         raise TableError(
-            f"Learning needs {needed:,} rebalances after the indicators' warm-up, and there are {available:,}. "
-            "Give more bars, a shorter --rebalance or a lower --min-train."
+            f"Learning needs {needed:,} rebalances after the indicators' warm-up, and there are "
+            f"{available:,}. Give more bars, a shorter --rebalance or a lower --min-train."
         )
     return replace(
         schedule,
@@ -226,7 +226,7 @@ def _in_rebalances(schedule: Schedule, bars_apart: int, available: int, overlap:
 def _leaks(
     market: Market, rebalances: Ints, rows: _Rows, returns: Floats, settings: FeatureSettings, overlap: int
 ) -> list[str]:
-    """A column may give away a ticker's return or its lead over the others, to the label's end or for a bar."""
+    """A column may give away a ticker's return or its lead over the others, for the label or for a bar."""
     if not settings.own_columns:
         return []
     closes = market.closes[rebalances]

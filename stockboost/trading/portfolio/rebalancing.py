@@ -30,7 +30,7 @@ class Interval:
         return cls(int(match[1] or 1), match[2][:1])
 
     def closing_bars(self, dates: np.ndarray) -> Ints:
-        """The last bar of each interval, so that trades are made as the next one opens; and the last of all."""
+        """The last bar of each interval, finished or not. Trades are made as the next interval opens."""
         intervals = self._unit_numbers(dates) // self.count
         return np.append(np.flatnonzero(np.diff(intervals)), len(dates) - 1)
 

@@ -34,8 +34,8 @@ def targets_from(table: DatedTable, market: Market, first_bar: int = 0) -> Targe
     bars = np.maximum(market.dates.searchsorted(known_at, "right") - 1, first_bar)
     if bars[0] >= len(market.dates) - 1:
         raise StockboostError(
-            f"{table.name} begins on {moment(dates.to_numpy()[0])}, and weights are reached at the next open. "
-            f"The bars end on {moment(market.dates[-1])}, which leaves none."
+            f"{table.name} begins on {moment(dates.to_numpy()[0])}, and weights are reached at the next "
+            f"open. The bars end on {moment(market.dates[-1])}, which leaves none."
         )
     is_latest = np.append(np.diff(bars) > 0, True)
     return Targets(bars, weights) if is_latest.all() else Targets(bars[is_latest], weights[is_latest])
