@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -14,8 +13,7 @@ from stockboost.data.options import ReadOptions
 from stockboost.data.prices import PricesLike, ignored_columns, read_bars, read_prices
 from stockboost.errors import StockboostError, notices
 from stockboost.messages import quoted, some
-from stockboost.trading.bars import BarSettings, bars_between, prepare_bars
-from stockboost.trading.instrument import Instrument
+from stockboost.trading.bars import BarSettings, Loaded, bars_between, prepare_bars
 from stockboost.trading.splits import StatedSplit, parse_splits
 from stockboost.trading.timeframes import parse_timeframe
 
@@ -44,16 +42,11 @@ class BarOptions:
     def stated_splits(self) -> list[StatedSplit]:
         return parse_splits([text for text in names_in(self.stock_split) if text.lower() != "none"])
 
+    def days(self) -> tuple[date | None, date | None]:
+        return _day("--from", self.first), _day("--to", self.last)
+
     def period(self, bars: pd.DataFrame) -> slice:
-        return bars_between(bars, _day("--from", self.first), _day("--to", self.last))
-
-
-class Loaded(NamedTuple):
-    #: All of them, so that indicators warm up before `--from`.
-    bars: pd.DataFrame
-    instrument: Instrument
-    #: The bars as they were read.
-    traded: pd.DataFrame
+        return bars_between(bars, *self.days())
 
 
 def load_bars(prices: PricesLike, options: BarOptions, reading: ReadOptions) -> Loaded:

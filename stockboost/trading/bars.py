@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,14 @@ class BarSettings:
     def __post_init__(self) -> None:
         if self.pip is not None:
             check_number("--pip", self.pip, 1e-12, 10**6)
+
+
+class Loaded(NamedTuple):
+    #: All of them, so that indicators warm up before `--from`.
+    bars: pd.DataFrame
+    instrument: Instrument
+    #: The bars as they were read.
+    traded: pd.DataFrame
 
 
 def prepare_bars(

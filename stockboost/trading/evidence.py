@@ -1,20 +1,26 @@
-"""Whether a result says anything: how often the signals were right, and how often luck does as well."""
+"""What a run's trades say: how often they were right, how luck compares, and what costs would undo them."""
 
 import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from stockboost.arrays import Floats, Ints
 from stockboost.evaluation.intervals import wilson_interval
 from stockboost.trading.account import Exits
 from stockboost.trading.distances import Distance, Unit, in_unit
 from stockboost.trading.labels import moves_ahead
-from stockboost.trading.tester import Tester
+from stockboost.trading.luck import shifted_scores
+from stockboost.trading.tester import Run, Tester
 
-MOST_SHIFTS = 199
-_LEAST_SHIFT = 5  # bars
+#: No honest signal is surely right more often than this.
+MOST_HONEST_ACCURACY = 0.75
+#: Bars ahead at which hindsight is looked for, beside the signals' own horizon.
+_HINDSIGHT_HORIZONS = (1, 2, 3, 5, 10, 20)
+#: What financing might cost in a year, as a share of a position's value.
+SWAP_RATE = 0.02
 _SPREAD_PRECISION = 1e-8
 
 
@@ -29,16 +35,6 @@ class Accuracy(NamedTuple):
     opposite_of_last_bar: float
     bars: int
     horizon: int
-
-
-class Luck(NamedTuple):
-    shifts: int
-    as_good: int
-
-    @property
-    def chance(self) -> float:
-        """That signals with no timing do this well. The unshifted signals count as one of the trials."""
-        return (self.as_good + 1) / (self.shifts + 1)
 
 
 def accuracy_of(signals: Ints, closes: Floats, period: slice, horizon: int) -> Accuracy | None:
@@ -60,18 +56,42 @@ def _separate_trials(bars: Ints, horizon: int) -> float:
     return 1 + float(np.minimum(np.diff(bars), horizon).sum()) / horizon
 
 
-def luck_test(tester: Tester, signals: Ints, exits: Exits, horizon: int, jobs: int | None = None) -> Luck:
-    """Trade the same signals at the wrong times.
+def hindsight_in(run: Run, bars: pd.DataFrame, horizon: int) -> Accuracy | None:
+    """The accuracy of the entries some bars ahead, if it is too high to be honest."""
+    entries = np.zeros(len(bars), np.int8)
+    entries[run.trades["entry_bar"] - 1] = run.trades["side"]
+    opens, closes = bars["open"].to_numpy(), bars["close"].to_numpy()
+    # Hindsight may be of the closes, or of the moves within the bars.
+    for prices in (closes, np.cumsum(closes - opens)):
+        for ahead in sorted({*_HINDSIGHT_HORIZONS, horizon}):
+            score = accuracy_of(entries, prices, slice(0, len(bars)), ahead)
+            # Entries on one side are always their own majority, so the bars as a whole are the baseline.
+            if score and score.low > max(MOST_HONEST_ACCURACY, _share_of_majority(prices, ahead)):
+                return score
+    return None
 
-    A shift keeps their runs, their number and their lean to one side, and so their costs and their share of a
-    trend. Shifts are spread evenly round the period and at least a horizon apart: a shorter one would keep
-    some of the timing, and neighbours would count one trial twice.
-    """
-    places = min(len(signals) // max(horizon, _LEAST_SHIFT), MOST_SHIFTS + 1)
-    if places < 2:
-        return Luck(0, 0)
-    nets = tester.shifted(signals, exits, np.arange(places) * len(signals) // places, jobs)["net_profit"]
-    return Luck(places - 1, int(np.count_nonzero(nets[1:] >= nets[0])))
+
+def _share_of_majority(prices: Floats, ahead: int) -> float:
+    rose = float(np.mean(prices[ahead:] > prices[:-ahead]))
+    return max(rose, 1 - rose)
+
+
+def luck_scores(run: Run, bars: pd.DataFrame) -> Floats:
+    """`shifted_scores` of the positions held, over each night and through each bar."""
+    opens, closes = bars["open"].to_numpy(), bars["close"].to_numpy()
+    positions = np.column_stack([run.held_overnight(), run.held_in_bar()])[1:]
+    return shifted_scores(positions, np.column_stack([opens[1:] / closes[:-1], closes[1:] / opens[1:]]) - 1)
+
+
+def possible_swaps(run: Run, tester: Tester) -> float:
+    """`SWAP_RATE` for each night that a trade was held on borrowed money or borrowed shares."""
+    trades, instrument, account = run.trades, tester.instrument, tester.account
+    days = tester.bars["date"].to_numpy().astype("datetime64[D]")
+    nights = (days[trades["exit_bar"]] - days[trades["entry_bar"]]).astype(int)
+    values = trades["units"] * (1 if instrument.needs_conversion else trades["entry_price"])
+    is_leveraged = bool(account.lots and (account.leverage or 1) > 1)
+    borrows = instrument.is_pair | is_leveraged | (trades["side"] < 0)
+    return float(np.sum(values * nights * borrows) * SWAP_RATE / 365)
 
 
 def break_even_spread(tester: Tester, signals: Ints, exits: Exits, unit: Unit) -> Distance | None:
@@ -81,8 +101,7 @@ def break_even_spread(tester: Tester, signals: Ints, exits: Exits, unit: Unit) -
     if net_at(0.0) <= 0:
         return None
     # The stakes follow the equity, so no formula gives it. No trade earns more than the highest price.
-    highs, scales = tester.bars["high"].to_numpy(), tester.bars["scale"].to_numpy()
-    high = float(highs.max() / one.at(highs, scales).min())
+    high = float(tester.bars["high"].max() / one.on(tester.bars, "open").min())
     low = high * 1e-12
     while high > low * (1 + _SPREAD_PRECISION):
         middle = math.sqrt(low * high)

@@ -1,30 +1,26 @@
-"""Signals from a learner that is retrained as time passes, and only ever asked about bars it has not seen."""
+"""Signals from a learner: what it sees of the bars, what it is asked, and how its answers are traded."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_number
-from stockboost.errors import StockboostError, notices
-from stockboost.evaluation.folds import Fold, walk_forward
+from stockboost.errors import StockboostError
 from stockboost.inputs.features import FeatureSettings
 from stockboost.learners.model import Model
-from stockboost.learners.pipeline import fit_dataset
-from stockboost.learners.recipe import PREDICTS_NOTHING, Recipe
-from stockboost.progress import progress
+from stockboost.learners.recipe import Recipe
+from stockboost.messages import counted
 from stockboost.tables.dataset import Dataset
-from stockboost.tables.frames import TableError
-from stockboost.trading.features import feature_table, warm_up
-from stockboost.trading.labels import SIGNALS, Labelling
-
-#: By default a model is refitted whenever its history has grown by this factor. All fits together then cost
-#: under three times one fit on every bar, and no refit's date depends on how many bars follow it.
-GROWTH = 1.5
+from stockboost.tables.frames import Label
+from stockboost.trading.distances import Distance
+from stockboost.trading.extras import NO_EXTRAS, Extras
+from stockboost.trading.features import compute_features
+from stockboost.trading.labels import SIGNALS, Labelling, label_bars
+from stockboost.trading.leaks import leaks_in
+from stockboost.trading.signals import Signals
+from stockboost.trading.walkforward import Schedule, fit_latest, walk_forward
 
 
 @dataclass(frozen=True)
@@ -34,100 +30,125 @@ class Strategy:
     labelling: Labelling = field(default_factory=Labelling)
     #: The least probability of the predicted class on which to trade.
     confidence: float = 0.0
-    #: The bars that the first model learns from, and the most that any does.
-    min_train: int = 250
-    window: int | None = None
-    #: Refit this many times, at equal steps, instead of by `GROWTH`.
-    folds: int | None = None
+    schedule: Schedule = field(default_factory=Schedule)
 
     def __post_init__(self) -> None:
-        if self.recipe.kind is None:
-            raise StockboostError(PREDICTS_NOTHING)
         check_number("--confidence", self.confidence, 0, 1)
-        for option, value, least in (
-            ("--min-train", self.min_train, 10),
-            ("--window", self.window, 10),
-            ("--folds", self.folds, 1),
-        ):
-            if value is not None:
-                check_number(option, value, least, whole=True)
+        learner, kind = self.recipe.learner, self.recipe.kind
+        if self.labelling.kind != "return":
+            if not learner.classifies:
+                raise StockboostError(f"{kind} predicts quantities, not classes. Add --label return.")
+        elif not learner.regresses or self.recipe.reduce == "lda":
+            raise StockboostError(
+                f"{'lda' if learner.regresses else kind} needs classes, but --label return is a quantity. Use "
+                "a learner such as boost, forest or linear."
+            )
+        elif self.confidence:
+            raise StockboostError("A predicted return has no probability. Use --dead-zone, not --confidence.")
+        if self.recipe.calibrate is None and not self.confidence:
+            # Calibration costs a second fit, and no probability is being traded on.
+            object.__setattr__(self, "recipe", replace(self.recipe, calibrate=False))
 
 
-class Forecast(NamedTuple):
-    #: One a bar; 0 outside the folds' test bars.
-    signals: Ints
-    folds: list[Fold]
+class TrainingBars:
+    """The bars as a strategy learns from them: a row for each, from the first that has all its features."""
+
+    def __init__(self, bars: pd.DataFrame, strategy: Strategy, extras: Extras = NO_EXTRAS) -> None:
+        self.bars, self.strategy = bars, strategy
+        frame, self.warm_up = compute_features(bars, strategy.features, extras)
+        labels, rows = label_bars(bars, strategy.labelling), slice(self.warm_up, None)
+        self.leaks = leaks_in(bars, frame, labels, strategy.features)
+        # Copying joins the columns into one block, which every refit then slices at once.
+        self.dataset = Dataset(
+            frame[rows].copy(), labels.name, labels.target[rows], labels.classes, bars["date"][rows]
+        )
+        self.label_ends = np.append(bars["date"].to_numpy(), np.datetime64("NaT"))[labels.ends[rows]]
+
+    def signals(self, start: int = 0, *, seed: int = 0, jobs: int | None = None) -> Signals:
+        """Walk forward from the bar `start`, or from as soon after it as there is enough to learn from."""
+        strategy, skipped = self.strategy, self.warm_up
+        predicted, probabilities, refits, model = walk_forward(
+            self.dataset,
+            self.label_ends,
+            strategy.recipe,
+            strategy.schedule,
+            start=self.bars["date"].to_numpy()[start],
+            seed=seed,
+            jobs=jobs,
+        )
+        decision = Decision(self.dataset.classes, strategy.confidence, strategy.labelling.dead_zone)
+        learner = " then ".join(filter(None, [strategy.recipe.reduce, strategy.recipe.kind]))
+        return replace(
+            decision.signals(self.bars, predicted, probabilities, model, strategy.features),
+            start=skipped + refits[0].rows.start,
+            horizon=strategy.labelling.horizon,
+            source=f"predicted by {learner} in {counted(len(refits), 'walk-forward fold')}{decision.describe()}",
+            leaks=self.leaks,
+            refits=[
+                refit._replace(rows=slice(skipped + refit.rows.start, skipped + refit.rows.stop))
+                for refit in refits
+            ],
+        )
+
+    def latest_model(self, *, seed: int = 0, jobs: int | None = None) -> Model:
+        """The model that a refit after the last bar would give."""
+        return fit_latest(
+            self.dataset, self.label_ends, self.strategy.recipe, self.strategy.schedule, seed=seed, jobs=jobs
+        )
 
 
-def walk_forward_signals(
-    bars: pd.DataFrame, strategy: Strategy, start: int = 0, *, seed: int = 0, jobs: int | None = None
-) -> Forecast:
-    """Signals from the bar `start` on, or from as soon after it as there is enough to learn from."""
-    dataset, first_row = _dataset(bars, strategy)
-    folds = list(_folds(len(bars), first_row, start, strategy))
-    signals, idle = np.zeros(len(bars), np.int8), 0
-    for train, test in progress(folds, "Walking forward", len(folds)):
-        if np.ptp(dataset.target[train]):
-            model = fit_dataset(dataset.take(train), strategy.recipe, seed=seed, jobs=jobs)
-            signals[test] = signals_of(model, dataset.frame.iloc[test], strategy.confidence)[0]
+@dataclass(frozen=True)
+class Decision:
+    """How a model's answers become signals."""
+
+    #: Empty if it predicts the return.
+    classes: tuple[Label, ...]
+    confidence: float
+    dead_zone: Distance | None
+
+    def signals(
+        self,
+        bars: pd.DataFrame,
+        predicted: Floats,
+        probabilities: Floats | None,
+        model: Model,
+        features: FeatureSettings,
+    ) -> Signals:
+        """The answers are for the last of `bars`. A NaN gives no signal."""
+        start = len(bars) - len(predicted)
+        if probabilities is None:
+            sides, name, estimates = (
+                self._sides_of_returns(bars[start:], predicted),
+                "predicted_return",
+                predicted,
+            )
         else:
-            idle += 1
-    if idle == len(folds):
-        raise TableError(
-            "Every training bar has the same label, so there is nothing to learn. Check --dead-zone."
+            class_sides = np.array([SIGNALS[str(label)] for label in self.classes])
+            numbers = np.nan_to_num(predicted).astype(int)
+            sides = class_sides[numbers] * (
+                probabilities[np.arange(len(numbers)), numbers] >= self.confidence
+            )
+            name, estimates = "probability", probabilities @ (class_sides > 0)
+        return Signals(
+            np.pad(sides.astype(np.int8), (start, 0)),
+            start,
+            "forecast",
+            from_outside=bool(features.own_columns or features.others),
+            estimates={name: np.pad(estimates, (start, 0), constant_values=np.nan)},
+            importances=_importances(model),
         )
-    if idle:
-        notices.info(f"{idle} of {len(folds)} folds give no signal: all their training bars had one label.")
-    return Forecast(signals, folds)
+
+    def describe(self) -> str:
+        return f", trading at a confidence of {self.confidence:g} or more" if self.confidence else ""
+
+    def _sides_of_returns(self, bars: pd.DataFrame, returns: Floats) -> Ints:
+        least = self.dead_zone.on(bars) / bars["close"].to_numpy() if self.dead_zone else 0
+        return np.select([returns > least, returns < -least], [1, -1], 0)
 
 
-def fit_latest(bars: pd.DataFrame, strategy: Strategy, *, seed: int = 0, jobs: int | None = None) -> Model:
-    """The model that a refit after the last bar would give."""
-    dataset, first_row = _dataset(bars, strategy)
-    rows = np.arange(first_row, len(bars) - strategy.labelling.horizon)[-(strategy.window or len(bars)) :]
-    return fit_dataset(dataset.take(rows), strategy.recipe, seed=seed, jobs=jobs)
-
-
-def signals_of(model: Model, features: pd.DataFrame, confidence: float) -> tuple[Ints, Ints, Floats]:
-    """Each row's signal, its predicted class and the probabilities of all classes."""
-    predicted, probabilities = model.answer(features)
-    assert probabilities is not None  # the labels are classes
-    sides = np.array([SIGNALS[str(label)] for label in model.classes])
-    sure = probabilities[np.arange(len(predicted)), predicted] >= confidence
-    return sides[predicted] * sure, predicted, probabilities
-
-
-def _dataset(bars: pd.DataFrame, strategy: Strategy) -> tuple[Dataset, int]:
-    """A row for every bar, and the first that has all its features. No fold trains on the unlabelled last."""
-    features = feature_table(bars, strategy.features, None).drop(columns="date")
-    labels = strategy.labelling.labels(bars)
-    target = labels.codes.astype(np.intp)
-    return Dataset(
-        features, strategy.labelling.name, target, tuple(labels.categories), bars["date"]
-    ), warm_up(features)
-
-
-def _folds(bars: int, first_row: int, start: int, strategy: Strategy) -> Iterator[Fold]:
-    rows, gap = bars - first_row, strategy.labelling.horizon
-    earliest = strategy.min_train + gap
-    if rows < earliest + 2:
-        raise TableError(
-            f"Learning needs at least {first_row + earliest + 2:,} bars, and there are {bars:,}: "
-            f"{first_row} to warm up, {strategy.min_train:,} to train on, a gap of {gap:,} and 2 to trade. "
-            "Give more bars, or a lower --min-train."
-        )
-    for begin, end in pairwise(_refits(rows, earliest, start - first_row, strategy.folds)):
-        [(train, test)] = walk_forward(end, begin, end - begin, gap=gap, window=strategy.window)
-        if end + first_row > start:
-            yield Fold(train + first_row, test[test + first_row >= start] + first_row)
-
-
-def _refits(rows: int, earliest: int, start: int, folds: int | None) -> list[int]:
-    """The rows at which a new model takes over, and then the end."""
-    if folds:
-        first = max(earliest, start if start > 0 else rows // (folds + 1))
-        return np.unique(np.linspace(first, rows, min(folds, rows) + 1).astype(int)).tolist()
-    refits = [earliest]
-    while refits[-1] < rows:
-        refits.append(min(int(refits[-1] * GROWTH), rows))
-    return refits
+def _importances(model: Model) -> dict[str, float]:
+    with np.errstate(all="ignore"):
+        shares = model.predictor.importances(len(model.names.features))
+    if shares is None:
+        return {}
+    return {model.names.features[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable")}

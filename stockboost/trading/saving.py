@@ -1,72 +1,165 @@
-"""A strategy's model with all that it takes to turn fresh bars into the latest signal."""
+"""A saved strategy: its model with all that it takes to turn fresh bars into signals, and to trade them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stockboost.data.options import DEFAULTS, ReadOptions
-from stockboost.data.prices import read_bars, read_prices
+from stockboost.data.prices import PricesLike, read_bars, read_prices
 from stockboost.errors import StockboostError, notices
 from stockboost.evaluation.record import with_record
 from stockboost.inputs import Indicators
 from stockboost.learners.model import Model
-from stockboost.modelfile import save_model
 from stockboost.tables.frames import TableError, naming_file
+from stockboost.tables.loading import TableLike
+from stockboost.tables.roles import label_horizon
+from stockboost.trading.backtest import Backtest
 from stockboost.trading.bars import BarSettings, date_texts, prepare_bars
-from stockboost.trading.features import feature_table
-from stockboost.trading.forecasts import Strategy, fit_latest, signals_of
-from stockboost.trading.instrument import Instrument
+from stockboost.trading.distances import parse_distance
+from stockboost.trading.feature_options import FeatureOptions
+from stockboost.trading.features import compute_features
+from stockboost.trading.forecasts import Decision, Strategy
 from stockboost.trading.labels import SIGNALS
+from stockboost.trading.signals import Signals
 from stockboost.trading.timeframes import bar_seconds, timeframe_name
 
 
-def save_strategy(
-    strategy: Strategy,
-    bars: pd.DataFrame,
-    instrument: Instrument,
-    settings: BarSettings,
-    source: Path,
-    path: Path,
-    *,
-    seed: int = 0,
-    jobs: int | None = None,
-) -> None:
-    """Fit the strategy on all of `bars`, which `settings` made from the file `source`, and save it."""
-    model = with_record(fit_latest(bars, strategy, seed=seed, jobs=jobs), [source], None)
-    seconds = settings.timeframe or bar_seconds(bars)
+def whole_strategy(
+    model: Model, strategy: Strategy, test: Backtest, settings: BarSettings, sources: Sequence[Path]
+) -> Model:
+    """The model, with the settings of its bars and the exits that `test` traded."""
+    zone, rules = strategy.labelling.dead_zone, test.plan.rules
     inputs = Indicators(
-        instrument.name, seconds, strategy.features, dict(settings.splits), strategy.confidence
+        test.instrument.name,
+        settings.timeframe or bar_seconds(test.bars),
+        strategy.features,
+        dict(settings.splits),
+        settings.infer_splits,
+        settings.pip,
+        strategy.confidence,
+        *(None if distance is None else str(distance) for distance in (zone, *test.exits)),
+        max_bars=rules.max_bars,
+        long_only=bool(rules.long_only),
+        hold=not rules.reverses,
     )
-    save_model(replace(model, inputs=inputs), path)
+    return replace(with_record(model, sources, None), inputs=inputs)
 
 
-def latest_signal(model: Model, bars_path: Path, reading: ReadOptions = DEFAULTS) -> pd.DataFrame:
-    """One row: the date of the latest bar, the signal at its close, and the probabilities behind it."""
-    inputs = model.inputs
-    if not isinstance(inputs, Indicators) or not model.classes or not SIGNALS.keys() >= set(model.classes):
-        raise StockboostError("This model's classes are not trading signals. Save it again with backtest.")
-    features, ticker, seconds = inputs.features, inputs.ticker, inputs.bar_seconds
-    splits, confidence = inputs.splits, inputs.confidence
-
-    traded = read_prices([bars_path], reading)
-    if traded["ticker"].nunique() > 1:
-        traded = read_bars(bars_path, reading, ticker=ticker)
-    days = set(traded["date"].dt.date) if splits and traded["ticker"].iloc[0] == ticker else set()
-    with naming_file(bars_path):
-        settings = BarSettings(
-            _timeframe(traded, seconds), {day: splits[day] for day in days & splits.keys()}
+def strategy_inputs(model: Model) -> Indicators:
+    if not isinstance(model.inputs, Indicators) or not SIGNALS.keys() >= set(model.classes):
+        raise StockboostError(
+            "This model is not a trading strategy. Save one with backtest --learner --model."
         )
-        bars, instrument = prepare_bars(traded, settings)
-        latest = feature_table(bars, features, None).iloc[-1:]
-        [signal], [predicted], [probabilities] = signals_of(model, latest, confidence)
-    if instrument.name != ticker:
-        notices.info(f"The model learnt from {ticker}; these bars go by the name {instrument.name}.")
-    answer = {"date": date_texts(bars, [-1])[0], "signal": signal, "prediction": model.classes[predicted]}
-    shares = {
-        f"probability_{label}": share for label, share in zip(model.classes, probabilities, strict=True)
-    }
-    return pd.DataFrame([answer | shares])
+    return model.inputs
+
+
+class StrategyOnBars:
+    """A saved strategy beside fresh bars, which are prepared as its training bars were."""
+
+    def __init__(
+        self,
+        model: Model,
+        prices: PricesLike,
+        reading: ReadOptions = DEFAULTS,
+        extras: FeatureOptions = FeatureOptions(),
+        ticker: str | None = None,
+        stated: BarSettings = BarSettings(),
+    ) -> None:
+        """`ticker` and the splits and pip of `stated` overrule the saved ones."""
+        self.model, self.inputs = model, strategy_inputs(model)
+        traded = read_prices(prices, reading, tickers=[ticker] if ticker else None, require_positive=True)
+        if traded["ticker"].nunique() > 1:
+            traded = read_bars(prices, reading, ticker=self.inputs.ticker, require_positive=True)
+        with naming_file(Path(prices) if isinstance(prices, str | PathLike) else None):
+            self.bars, self.instrument = prepare_bars(traded, self._settings(traded, stated))
+            own_extras = extras.extras(reading, traded).of(self.instrument.name)
+            self.features, self.warm_up = compute_features(self.bars, self.inputs.features, own_extras)
+        if self.instrument.name != self.inputs.ticker:
+            notices.info(
+                f"The model learnt from {self.inputs.ticker}; these bars go by the name {self.instrument.name}."
+            )
+        zone = self.inputs.dead_zone
+        dead_zone = parse_distance("dead_zone", zone, self.instrument) if zone else None
+        self.decision = Decision(model.classes, self.inputs.confidence, dead_zone)
+        self.horizon = label_horizon(model.target) or 1
+
+    def signals_after_training(self, stop: int, jobs: int | None = None) -> Signals:
+        """For the bars before `stop` that come after every bar which a training label looked at."""
+        last = pd.Timestamp(self.model.training.last or pd.Timestamp.min)
+        start = max(int((self.bars["date"] <= last).sum()) + self.horizon, self.warm_up)
+        if stop - start < 2:
+            raise TableError(
+                f"The strategy learnt from bars up to {self.model.training.last}, and too few of these are "
+                "later. Give later bars, or save a strategy with an earlier --to."
+            )
+        predicted, probabilities = self.model.answer(self.features[start:stop], jobs)
+        return replace(
+            self.decision.signals(
+                self.bars[:stop], predicted, probabilities, self.model, self.inputs.features
+            ),
+            horizon=self.horizon,
+            source=f"predicted by a saved {self.model.kind} model, never refitted{self.decision.describe()}",
+        )
+
+    def latest_signal(self) -> dict[str, Any]:
+        classes, latest = self.model.classes, self.bars[-1:]
+        predicted, probabilities = self.model.answer(self.features[-1:])
+        [side] = self.decision.signals(
+            latest, predicted, probabilities, self.model, self.inputs.features
+        ).sides
+        answer = {"date": date_texts(self.bars, [-1])[0], "signal": int(side), "prediction": predicted[0]}
+        if probabilities is not None:
+            answer["prediction"] = classes[predicted[0]]
+            answer |= zip((f"probability_{label}" for label in classes), probabilities[0], strict=True)
+        answer |= self.inputs.exits
+        for option, column in (("stop_loss", "stop_distance"), ("take_profit", "target_distance")):
+            if typed := answer.get(option):
+                [distance] = parse_distance(option, typed, self.instrument).on(latest) / latest["scale"]
+                answer[column] = float(np.format_float_positional(distance, 8, fractional=False))
+        return answer
+
+    def _settings(self, traded: pd.DataFrame, stated: BarSettings) -> BarSettings:
+        inputs = self.inputs
+        days = (
+            set(traded["date"].dt.date)
+            if inputs.splits and traded["ticker"].iloc[0] == inputs.ticker
+            else set()
+        )
+        return BarSettings(
+            _timeframe(traded, inputs.bar_seconds),
+            {day: inputs.splits[day] for day in days & inputs.splits.keys()} | dict(stated.splits),
+            stated.pip or inputs.pip,
+            stated.infer_splits and inputs.infer_splits,
+        )
+
+
+def latest_signal(
+    model: Model,
+    prices: PricesLike,
+    reading: ReadOptions = DEFAULTS,
+    features: TableLike | None = None,
+    with_: TableLike | Sequence[TableLike] = (),
+) -> pd.DataFrame:
+    """One row: the latest bar's date, the signal at its close, the probabilities behind it, and the exits."""
+    extras = FeatureOptions(features=features, with_=with_)
+    return pd.DataFrame([StrategyOnBars(model, prices, reading, extras).latest_signal()])
+
+
+def latest_features(
+    model: Model,
+    prices: PricesLike,
+    reading: ReadOptions = DEFAULTS,
+    features: TableLike | None = None,
+    with_: TableLike | Sequence[TableLike] = (),
+) -> pd.DataFrame:
+    """The row from which `latest_signal` predicts."""
+    extras = FeatureOptions(features=features, with_=with_)
+    return StrategyOnBars(model, prices, reading, extras).features[-1:].reset_index(drop=True)
 
 
 def _timeframe(traded: pd.DataFrame, seconds: int) -> int | None:

@@ -1,104 +1,171 @@
-"""A user's own signals: a file of `date,signal`, laid on the bars."""
+"""Signals as the tester takes them, and a user's own: a table of `date,signal` or `date,position`."""
 
-from dataclasses import replace
-from pathlib import Path
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 
-from stockboost.arrays import Ints
-from stockboost.data.dates import parse_clocks, parse_dates
-from stockboost.data.names import role_of
-from stockboost.data.options import DEFAULTS, ReadOptions
-from stockboost.data.table import read_table
+from stockboost.arrays import Floats, Ints
+from stockboost.data.dated import DatedTable
 from stockboost.errors import StockboostError, notices
-from stockboost.messages import quoted, some
-from stockboost.trading.labels import SIGNALS
+from stockboost.messages import moment, quoted, some
+from stockboost.trading.timeframes import bar_seconds
 
-_WORDS = SIGNALS | {"long": 1, "short": -1}
+if TYPE_CHECKING:
+    from stockboost.trading.walkforward import Refit
 
-
-def read_signals(path: Path, bars: pd.DataFrame, options: ReadOptions = DEFAULTS) -> tuple[Ints, int]:
-    """A signal for each bar, 0 where the file has none, and the first bar that the file speaks of."""
-    options = replace(options, columns=[name for name in options.columns or () if "=" in name])
-    table = read_table(path, options)
-    date, clock, signal = _columns(path, table)
-    dates, sides = _dates(path, table[date], options), _sides(path, table[signal])
-    if clock:
-        dates = dates + parse_clocks(table[clock].to_numpy())
-    elif len(dates) > 1 and _at_midnight(dates) and not _at_midnight(bars["date"]):
-        _require_times(path, read_table(path, replace(options, text=[date]))[date])
-
-    clashing = sides != sides.groupby(dates).transform("first")
-    if clashing.any():
-        line = clashing.idxmax()
-        raise StockboostError(f"{path}, line {line}: {dates[line]} has two different signals. Remove one.")
-    places = _places(path, dates, bars["date"])
-    signals = np.zeros(len(bars), np.int8)
-    signals[places.to_numpy()] = sides[places.index]
-    return signals, int(places.min())
+_WORDS = {
+    **dict.fromkeys(["buy", "long", "up", "true"], 1),
+    **dict.fromkeys(["sell", "short", "down"], -1),
+    **dict.fromkeys(["hold", "false"], 0),
+}
+#: In a table of positions, "hold" could mean flat or unchanged, and "sell" flat or short.
+_POSITION_WORDS = {"long": 1, "true": 1, "short": -1, "flat": 0, "false": 0}
 
 
-def _columns(path: Path, table: pd.DataFrame) -> tuple[str, str | None, str]:
-    """The names of the date, of the time if it has a column of its own, and of the signal."""
-    dates = [name for name in table if role_of(name) == "date"] or list(table.select_dtypes("datetime"))
-    clocks = [name for name in table if role_of(name) == "time" and name not in dates]
-    others = [name for name in table if name not in dates + clocks]
-    signals = [name for name in others if name.casefold().strip("<>") in ("signal", "signals")] or others
-    if not dates or len(signals) != 1:
-        raise StockboostError(f"{path} needs the columns date and signal, but has {some(table.columns)}.")
-    return dates[0], clocks[0] if clocks else None, signals[0]
+@dataclass(frozen=True)
+class Signals:
+    #: 1, -1 or 0 for each bar, known at its close.
+    sides: Ints
+    #: The first bar that they speak of.
+    start: int = 0
+    #: A forecast expires; a signal stands until an opposite one; a position of 0 means flat.
+    kind: Literal["forecast", "signal", "position"] = "signal"
+    #: They speak of the close this many bars later.
+    horizon: int = 1
+    #: Where they come from, to end a sentence.
+    source: str = "with the given signals"
+    #: Whether anything but the bars went into them, and so might have looked ahead.
+    from_outside: bool = True
+    #: The columns of `--features` that give the label away.
+    leaks: Sequence[str] = ()
+    #: A learner's `probability` of a rise, or its `predicted_return`, for each bar.
+    estimates: Mapping[str, Floats] = field(default_factory=dict)
+    refits: Sequence[Refit] = ()
+    #: Of the latest model, by feature, the largest first.
+    importances: Mapping[str, float] = field(default_factory=dict)
 
 
-def _dates(path: Path, cells: pd.Series, options: ReadOptions) -> pd.Series:
-    dates = pd.Series(parse_dates(str(path), cells, options.day_first), cells.index)
-    if dates.hasnans:
-        raise StockboostError(
-            f"{path}, line {dates.isna().idxmax()}: no date such as 2024-01-31 14:00 is there."
+@dataclass(frozen=True)
+class OwnSignals:
+    """A user's table, checked, for one instrument or many."""
+
+    table: DatedTable
+    kind: Literal["signal", "position"]
+    #: By the table's rows; NaN for an empty cell.
+    sides: pd.Series
+
+    @classmethod
+    def from_table(cls, table: DatedTable, kind: Literal["signal", "position"]) -> OwnSignals:
+        named = [name for name in table.values if name.casefold().strip("<>") in (kind, f"{kind}s")]
+        if len(columns := named or list(table.values)) != 1:
+            raise StockboostError(
+                f"{table.name} needs the columns date and {kind}, but beside the date it has "
+                f"{some(columns) or 'none'}."
+            )
+        cells = table.values[columns[0]]
+        sides = pd.to_numeric(cells.astype(object), errors="coerce").astype(float)
+        if cells.dtype.kind == "O":
+            words = _WORDS if kind == "signal" else _POSITION_WORDS
+            sides = sides.fillna(cells.astype(str).str.casefold().map(words).astype(float))
+        if (wrong := cells.notna() & ~sides.isin([1, -1, 0])).any():
+            meanings = (
+                "to buy, -1 to sell or 0 for neither"
+                if kind == "signal"
+                else "for long, -1 for short or 0 for flat"
+            )
+            row = wrong.idxmax()
+            raise StockboostError(
+                f"{table.place(row)}: the {kind} is {quoted(cells[row])}. Write 1 {meanings}."
+            )
+        return cls(table, kind, sides)
+
+    def on(
+        self,
+        bars: pd.DataFrame,
+        traded: pd.DataFrame,
+        *,
+        horizon: int = 1,
+        has_exit: bool = False,
+        alone: bool = True,
+    ) -> Signals:
+        """Lay them on the `bars` that were prepared from `traded`.
+
+        `has_exit` says that a stop, a target or a time limit can close a trade; `alone`, that no other
+        instrument is being tested.
+        """
+        dates = self._dates_of(str(traded["ticker"].iloc[0]), alone)
+        sides = self.sides[dates.index]
+        self._check(dates, sides, bars)
+        places = self._places(dates, bars, traded)
+        laid = pd.Series(np.nan, range(len(bars)))
+        if self.kind == "position":
+            # A position from before the first bar still stands.
+            places = places.reindex(dates.index[dates <= bars["date"].iloc[-1]], fill_value=0)
+            latest = sides[places.index].groupby(places).last()
+        else:
+            if not has_exit:
+                self._refuse_positions(sides.dropna())
+            latest = sides[places.index].where(sides != 0).groupby(places).last()
+        if latest.empty:
+            first, last = map(moment, bars["date"].to_numpy()[[0, -1]])
+            raise StockboostError(
+                f"{self.table.name} has no {self.kind} within the bars, which run from {first} to {last}."
+            )
+        laid[latest.index] = latest
+        by_bar = (laid.ffill() if self.kind == "position" else laid).fillna(0).to_numpy(np.int8)
+        return Signals(
+            by_bar, int(places.min()), self.kind, horizon, f"with the {self.kind}s of {self.table.name}"
         )
-    return dates
 
+    def _dates_of(self, ticker: str, alone: bool) -> pd.Series:
+        """The dates of this instrument's rows, oldest first."""
+        dates, tickers = self.table.dates, self.table.tickers
+        if tickers is not None and not (alone and tickers.nunique() == 1):
+            dates = dates[tickers.str.upper() == ticker.upper()]
+            if dates.empty:
+                raise StockboostError(f"{self.table.name} has no {self.kind} for {ticker}.")
+        return dates.sort_values(kind="stable")
 
-def _sides(path: Path, cells: pd.Series) -> pd.Series:
-    """An empty cell is no signal."""
-    sides = pd.to_numeric(cells, errors="coerce")
-    if cells.dtype.kind == "O":
-        sides = sides.fillna(cells.astype(str).str.casefold().map(_WORDS))
-    wrong = cells.notna() & ~sides.isin([1, -1, 0])
-    if wrong.any():
-        line = wrong.idxmax()
-        raise StockboostError(
-            f"{path}, line {line}: the signal is {quoted(cells[line])}. "
-            "Write 1 to buy, -1 to sell or 0 for neither."
-        )
-    return sides.fillna(0).astype(np.int8)
+    def _check(self, dates: pd.Series, sides: pd.Series, bars: pd.DataFrame) -> None:
+        # A day's signal may come from its close. On the day's first bar, it would be traded too early.
+        if not self.table.has_times and len(dates) > 1 and 0 < bar_seconds(bars) < 86_400:
+            raise StockboostError(
+                f"{self.table.name} gives days, but the bars are shorter. Add each {self.kind}'s time, as in "
+                "2024-01-31 14:00, or test on daily bars with --timeframe 1d."
+            )
+        if (clashing := sides.notna() & (sides != sides.groupby(dates).transform("first"))).any():
+            row = clashing.idxmax()
+            raise StockboostError(
+                f"{self.table.place(row)}: {moment(dates[row].to_datetime64())} has two different {self.kind}s. "
+                "Remove one."
+            )
 
+    def _places(self, dates: pd.Series, bars: pd.DataFrame, traded: pd.DataFrame) -> pd.Series:
+        """Each row's bar. A row of a bar that was left out goes to the bar before, and so to the same fill."""
+        inside = dates[dates.between(*bars["date"].iloc[[0, -1]])]
+        if 0 < len(inside) < len(dates) and self.kind == "signal":
+            notices.info(
+                f"{self.table.name}: signals dated outside the bars are left out: {len(dates) - len(inside):,}."
+            )
+        known = traded if bar_seconds(traded) == bar_seconds(bars) else bars
+        if (strays := ~inside.isin(known["date"]) & ~inside.isin(bars["date"])).any():
+            row = strays.idxmax()
+            raise StockboostError(
+                f"{self.table.place(row)}: no bar is dated {moment(inside[row].to_datetime64())}. Date each "
+                f"{self.kind} as the bar at whose close it was known ({strays.sum():,} of {len(dates):,} match none)."
+            )
+        return pd.Series(bars["date"].to_numpy().searchsorted(inside.to_numpy(), "right") - 1, inside.index)
 
-def _at_midnight(dates: pd.Series) -> bool:
-    return bool((dates == dates.dt.normalize()).all())
-
-
-def _require_times(path: Path, written: pd.Series) -> None:
-    """A day's signal may come from its close. On the day's first bar, it would be traded too early."""
-    if not written.astype(str).str.contains(":").any():
-        raise StockboostError(
-            f"{path} gives days, but the bars are shorter. Add each signal's time, as in 2024-01-31 14:00, "
-            "or test on daily bars with --timeframe 1d."
-        )
-
-
-def _places(path: Path, dates: pd.Series, bar_dates: pd.Series) -> pd.Series:
-    first, last = bar_dates.iloc[0], bar_dates.iloc[-1]
-    inside = dates[dates.between(first, last)]
-    if inside.empty:
-        raise StockboostError(f"{path} has no signal within the bars, which run from {first} to {last}.")
-    if len(inside) < len(dates):
-        notices.info(f"{path}: signals dated outside the bars are left out: {len(dates) - len(inside):,}.")
-    places = pd.Series(pd.Index(bar_dates).get_indexer(inside), inside.index)
-    if (strays := places < 0).any():
-        raise StockboostError(
-            f"{path}, line {strays.idxmax()}: no bar is dated {inside[strays.idxmax()]}. "
-            "Date each signal as the bar at whose close it was known "
-            f"({strays.sum():,} of {len(dates):,} match none)."
-        )
-    return places
+    def _refuse_positions(self, sides: pd.Series) -> None:
+        returns_to_zero = int(((sides == 0) & (sides.shift(fill_value=0) != 0)).sum())
+        if returns_to_zero > 1 and sides[sides != 0].nunique() == 1:
+            raise StockboostError(
+                f"{self.table.name} goes from {sides[sides != 0].iloc[0]:g} to 0 {returns_to_zero:,} times, but a "
+                "signal of 0 closes nothing, so the first trade would never end. If 0 means flat, give it with "
+                "--positions. If these are entries, add --stop-loss, --take-profit or --max-bars."
+            )

@@ -13,8 +13,14 @@ _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _LONGEST_HOLIDAY = 14 * _SECONDS["d"]
 _TIMEFRAME = re.compile(r"(?P<count>\d{1,4}) ?(?P<unit>[mhd])(?:in)?|(?P<mt_unit>[mhd])(?P<mt_count>\d{1,4})")
 _JOINED = {
-    **{"open": "first", "high": "max", "low": "min", "close": "last", "volume": "sum"},
-    **{"spread": "first", "scale": "last", "dividend_factor": "last"},
+    "open": "first",
+    "high": "max",
+    "low": "min",
+    "close": "last",
+    "volume": "sum",
+    "spread": "first",
+    "scale": "last",
+    "dividend_factor": "last",
 }
 
 

@@ -2,85 +2,116 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
+from itertools import islice
 from typing import Any
 
 import pandas as pd
 
-from stockboost.evaluation.folds import Fold
-from stockboost.messages import counted
-from stockboost.report.backtest import charts
-from stockboost.report.backtest.verdict import span, terms, verdict
+from stockboost.report.backtest import charts, parts
+from stockboost.report.backtest.verdict import headline, span, terms, verdict
+from stockboost.report.charts import bar_chart
 from stockboost.report.document import Report, Section, Table
 from stockboost.trading.backtest import Backtest, Tuning
-from stockboost.trading.bars import date_texts
+from stockboost.trading.bars import counts_dividends, date_texts
+from stockboost.trading.breakdown import by_hour, by_side, concentrations
 from stockboost.trading.distances import Distance
-from stockboost.trading.evidence import accuracy_of
-from stockboost.trading.forecasts import Strategy
 
-TRADES_ON_PAGE = 100
+ROWS_ON_PAGE = 100
+_FEATURES_IN_TEXT, _FEATURES_IN_CHART = 4, 15
 
 _MONEY, _SIGNED = ",.2f", "+,.2f"
 _FIGURES = {
-    "net_profit": ("Net profit", _SIGNED),
     "profit_without_costs": ("Without costs", _SIGNED),
     "gross_profit": ("Gross profit", _MONEY),
     "gross_loss": ("Gross loss", _MONEY),
-    "profit_factor": ("Profit factor", ".2f"),
     "expected_payoff": ("Expected payoff", _SIGNED),
-    "recovery_factor": ("Recovery factor", ".2f"),
-    "long_trades": ("Long trades", ","),
-    "short_trades": ("Short trades", ","),
-    "win_rate": ("Win rate", ".1%"),
+    "profit_factor": ("Profit factor", ".2f"),
     "max_drawdown": ("Largest drawdown", _MONEY),
-    "max_drawdown_share": ("Largest drawdown, %", ".1%"),
-    "sharpe_ratio": ("Sharpe ratio", ".2f"),
+    "recovery_factor": ("Recovery factor", ".2f"),
     "exposure": ("Exposure", ".1%"),
 }
 
 
-def backtest_report(
-    test: Backtest, strategy: Strategy | None, folds: Sequence[Fold], files: Sequence[Path]
-) -> Report:
-    """`strategy` and `folds` are those that made the signals, unless they came from a file."""
-    trades, fold_rows = test.trade_list(), _fold_rows(test, strategy, folds) if strategy else []
+def backtest_report(test: Backtest, sources: Sequence[str]) -> Report:
+    """`sources` name what was read."""
+    trades, folds, hours = test.trade_list(), _fold_rows(test), by_hour(test)
+    curves = [parts.Curve("Strategy", test.run.equity), parts.Curve("Buy-and-hold", test.buy_and_hold.equity)]
     sections: list[Section] = [
-        f"{_subject(test, strategy, folds, files)} {terms(test)}",
-        _figures(test),
-        charts.equity_chart(test),
+        f"{test.instrument.name}, {len(test.dates):,} bars from {span(test, test.period)}, {test.signals.source}. "
+        f"{terms(test)}",
+        parts.comparison_table(test.dates, curves),
+        parts.equity_chart(
+            test.dates,
+            [*curves, parts.Curve("Without costs", test.without_costs.equity)],
+            "At each close. Without costs is the same signals with no spread, slippage or commission.",
+        ),
     ]
     if len(trades):
-        sections.append(charts.trades_chart(test))
+        sections += [
+            _figures(test),
+            _breakdown("By side", by_side(test)),
+            parts.yearly_table(test.dates, curves),
+        ]
+        if hours is not None:
+            sections.append(
+                _breakdown("By hour of entry", hours.assign(hour=hours["hour"].map("{:02}:00".format)))
+            )
+        sections += [*_reliance(test), charts.trades_chart(test)]
     if test.tuning:
         sections.append(charts.heat_maps(test, test.tuning))
-    if fold_rows:
-        sections.append(_folds_table(fold_rows))
+    if folds:
+        sections.append(_folds_table(folds))
     if len(trades):
         sections.append(_latest_trades(trades))
     columns = list(trades.columns)
     rows = list(zip(*(trades[name].tolist() for name in columns), strict=True))
-    data = _data(test) | {
-        "folds": fold_rows,
+    data = summary_data(test) | {
+        "deposit": test.plan.account.deposit,
+        "figures": _all_figures(test),
+        "mean_spread": _distance(test.spread_paid),
+        "break_even_spread": _distance(test.break_even),
+        "possible_swaps": test.possible_swaps,
+        "concentration": concentrations(test),
+        "by_year": parts.yearly_data(test.dates, curves),
+        "by_side": by_side(test).to_dict("records"),
+        "by_hour": None if hours is None else hours.to_dict("records"),
+        "importances": [
+            {"feature": name, "importance": share} for name, share in test.signals.importances.items()
+        ],
+        "tuning": test.tuning and _tuning_data(test, test.tuning),
+        "folds": folds,
         "trades": [dict(zip(columns, row, strict=True)) for row in rows],
     }
-    sources = [f"Read from {' and '.join(map(str, files))}; traded from {span(test, test.period)}."]
+    read = f"Read from {' and '.join(sources)}; traded from {span(test, test.period)}."
     return Report(
         f"Backtest of {test.instrument.name}",
         verdict(test),
         sections,
         data,
         Table("Trades", columns, rows),
-        sources,
+        [read],
     )
 
 
-def _subject(test: Backtest, strategy: Strategy | None, folds: Sequence[Fold], files: Sequence[Path]) -> str:
-    bars = f"{test.instrument.name}, {len(test.run.equity):,} bars from {span(test, test.period)}"
-    if not strategy:
-        return f"{bars}, with the signals of {files[-1].name}."
-    learner = " then ".join(filter(None, [strategy.recipe.reduce, strategy.recipe.kind]))
-    sure = f", trading at a confidence of {strategy.confidence:g} or more" * (strategy.confidence > 0)
-    return f"{bars}, predicted by {learner} in {counted(len(folds), 'walk-forward fold')}{sure}."
+def summary_data(test: Backtest) -> dict[str, Any]:
+    """What is reported of each of many backtests."""
+    first, last = date_texts(test.bars, [test.period.start, test.period.stop - 1])
+    return {
+        "ticker": test.instrument.name,
+        "first": first,
+        "last": last,
+        "edge": not test.doubts,
+        "verdict": headline(test),
+        "looks_ahead": test.looks_ahead,
+        "accuracy": test.accuracy and test.accuracy._asdict(),
+        "stop_loss": _distance(test.exits.stop),
+        "take_profit": _distance(test.exits.target),
+        "dividends_counted": counts_dividends(test.bars),
+        "figures": test.run.figures,
+        "buy_and_hold": test.buy_and_hold.figures,
+        "luck": test.luck._asdict() | {"chance": test.luck.chance},
+        "out_of_margin": test.run.stopped is not None,
+    }
 
 
 def _all_figures(test: Backtest) -> dict[str, float]:
@@ -104,66 +135,74 @@ def _figures(test: Backtest) -> Table:
         f"taken the target, the net result would be {test.net_if_targets_first:+,.2f}."
     )
     rows = [(*left, *right) for left, right in zip(cells[:half], cells[half:], strict=True)]
-    return Table("Figures", ["Result", "", "Trades and risk", " "], rows, note=note if ambiguous else "")
+    return Table("Figures", ["Trades", "", "Risk", " "], rows, note=note if ambiguous else "")
 
 
-def _fold_rows(test: Backtest, strategy: Strategy, folds: Sequence[Fold]) -> list[dict[str, Any]]:
-    closes, horizon = test.bars["close"].to_numpy(), strategy.labelling.horizon
-    dates = date_texts(test.bars, [bar for fold in folds for bar in (fold.train[-1], *fold.test[[0, -1]])])
+def _breakdown(title: str, totals: pd.DataFrame) -> Table:
+    formats = {"Trades": ",", "Win rate": ".1%", "Net profit": _SIGNED}
+    return Table(title, _headings(totals), totals.to_numpy().tolist(), formats)
+
+
+def _reliance(test: Backtest) -> list[Section]:
+    if not (shares := test.signals.importances):
+        return []
+    listed = ", ".join(f"{name} ({share:.0%})" for name, share in islice(shares.items(), _FEATURES_IN_TEXT))
+    names, values = zip(*islice(shares.items(), _FEATURES_IN_CHART), strict=True)
+    chart = bar_chart("What the model relied on", names, values, "share of importance")
+    return [f"The latest model relied most on {listed}.", chart]
+
+
+def _fold_rows(test: Backtest) -> list[dict[str, Any]]:
+    refits = test.signals.refits
+    trained_to = (
+        test.bars["date"].to_numpy().searchsorted([refit.trained_to for refit in refits]) if refits else []
+    )
+    places = [
+        (last, refit.rows.start, refit.rows.stop - 1) for last, refit in zip(trained_to, refits, strict=True)
+    ]
+    dates = date_texts(test.bars, [bar for three in places for bar in three]).reshape(-1, 3)
     rows = []
-    for (train, tested), (trained_to, first, last) in zip(folds, dates.reshape(-1, 3), strict=True):
-        score = accuracy_of(test.signals, closes, slice(tested[0], tested[-1] + 1), horizon)
-        scores = {"accuracy": score and score.value, "majority": score and score.majority}
+    for refit, (trained, first, last) in zip(refits, dates, strict=True):
+        score = test.accuracy_in(refit.rows)
         rows.append(
             {
-                "training_bars": len(train),
-                "trained_to": trained_to,
+                "training_bars": refit.training_rows,
+                "trained_to": trained,
                 "first": first,
                 "last": last,
                 "signals": score.bars if score else 0,
+                "accuracy": score and score.value,
+                "majority": score and score.majority,
             }
-            | scores
         )
     return rows
 
 
-def _folds_table(rows: list[dict[str, Any]]) -> Table:
+def _folds_table(folds: list[dict[str, Any]]) -> Table:
     columns = ["Training bars", "Trained to", "Predicted from", "To", "Signals", "Accuracy", "Majority"]
     formats = {"Training bars": ",", "Signals": ",", "Accuracy": ".1%", "Majority": ".1%"}
-    to_the_minute = [[cell[:16] if isinstance(cell, str) else cell for cell in row.values()] for row in rows]
-    return Table("Folds", columns, to_the_minute, formats, page_only=True)
+    to_the_minute = [
+        [cell[:16] if isinstance(cell, str) else cell for cell in fold.values()]
+        for fold in folds[-ROWS_ON_PAGE:]
+    ]
+    return Table(
+        "Folds", columns, to_the_minute, formats, _shortened(len(folds), "--format json"), page_only=True
+    )
 
 
 def _latest_trades(trades: pd.DataFrame) -> Table:
     formats = {"Entry price": ".8g", "Exit price": ".8g", "Profit": _SIGNED}
-    shown = trades.tail(TRADES_ON_PAGE).drop(columns=["units", "costs", "ambiguous"])
-    note = f"The last {len(shown)} of {len(trades):,}. --trades FILE writes them all." * (
-        len(shown) < len(trades)
-    )
-    columns = [name.replace("_", " ").capitalize() for name in shown.columns]
-    return Table("Trades", columns, shown.to_numpy().tolist(), formats, note, page_only=True)
+    shown = trades.tail(ROWS_ON_PAGE).drop(columns=["units", "costs", "ambiguous", "dividends"])
+    note = _shortened(len(trades), "--trades FILE")
+    return Table("Trades", _headings(shown), shown.to_numpy().tolist(), formats, note, page_only=True)
 
 
-def _data(test: Backtest) -> dict[str, Any]:
-    first, last = date_texts(test.bars, [test.period.start, test.period.stop - 1])
-    return {
-        "ticker": test.instrument.name,
-        "first": first,
-        "last": last,
-        "edge": not test.doubts,
-        "verdict": verdict(test)[0],
-        "accuracy": test.accuracy and test.accuracy._asdict(),
-        "deposit": test.plan.account.deposit,
-        "stop_loss": _distance(test.exits.stop),
-        "take_profit": _distance(test.exits.target),
-        "figures": _all_figures(test),
-        "buy_and_hold": test.buy_and_hold.figures,
-        "mean_spread": _distance(test.mean_spread),
-        "break_even_spread": _distance(test.break_even),
-        "luck": test.luck._asdict() | {"chance": test.luck.chance},
-        "out_of_margin": test.run.stopped is not None,
-        "tuning": test.tuning and _tuning_data(test, test.tuning),
-    }
+def _shortened(count: int, option: str) -> str:
+    return f"The last {ROWS_ON_PAGE} of {count:,}. {option} gives them all." if count > ROWS_ON_PAGE else ""
+
+
+def _headings(frame: pd.DataFrame) -> list[str]:
+    return [name.replace("_", " ").capitalize() for name in frame.columns]
 
 
 def _tuning_data(test: Backtest, tuning: Tuning) -> dict[str, Any]:

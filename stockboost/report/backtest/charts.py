@@ -1,4 +1,4 @@
-"""A backtest's charts. Long series are thinned to what a screen can show, so that the page stays light."""
+"""The charts of one instrument's backtest: its trades, and its grid of stops."""
 
 from __future__ import annotations
 
@@ -7,51 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stockboost.arrays import Floats, Ints
+from stockboost.report.backtest.parts import draw_line, format_time_axis
 from stockboost.report.backtest.verdict import span
-from stockboost.report.charts import BLUE, GREEN, GREY, ORANGE, RED
+from stockboost.report.charts import BLUE, GREEN, GREY, RED
 from stockboost.report.document import Chart
 from stockboost.trading.backtest import Backtest, Tuning
 from stockboost.trading.distances import Distance
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-STRETCHES = 500
 TRADES_DRAWN = 60
-
-
-def outline(values: Floats) -> Ints:
-    """The places of the ends and of each stretch's extremes, so that no peak or trough is lost."""
-    width = -(-len(values) // STRETCHES)
-    stretches = np.pad(values, (0, -len(values) % width), mode="edge").reshape(-1, width)
-    starts = np.arange(len(stretches)) * width
-    return np.unique(
-        [0, len(values) - 1, *starts + stretches.argmin(axis=1), *starts + stretches.argmax(axis=1)]
-    )
-
-
-def equity_chart(test: Backtest) -> Chart:
-    def draw(figure: Figure) -> None:
-        top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-        dates, run = test.bars["date"].to_numpy()[test.period], test.run
-        _line(top, dates, test.buy_and_hold.equity, color=GREY, label="Buy-and-hold")
-        _line(top, dates, test.without_costs.equity, color=ORANGE, label="Gross: without costs")
-        _line(top, dates, run.equity, color=BLUE, label="Net")
-        top.set_ylabel("equity")
-        top.yaxis.set_major_formatter("{x:,.10g}")
-        figure.legend(loc="outside upper center", ncols=3, reverse=True)
-
-        drawdown = 100 * (run.equity / np.maximum.accumulate(run.equity) - 1)
-        shown = outline(drawdown)
-        bottom.fill_between(dates[shown], drawdown[shown], color=RED, alpha=0.5, linewidth=0)
-        bottom.set_ylabel("drawdown, %")
-        for axes in (top, bottom):
-            _time_axis(axes)
-
-    note = "At each close. Gross is the same signals with no spread, slippage or commission."
-    return Chart("Equity and drawdown", draw, note, height=4.4)
 
 
 def trades_chart(test: Backtest) -> Chart:
@@ -64,9 +30,9 @@ def trades_chart(test: Backtest) -> Chart:
         closes, axes = bars["close"].to_numpy() / scale, panels[-1]
         shown = slice(trades["entry_bar"][0] - 1, trades["exit_bar"][-1] + 2) if is_detail else slice(None)
         if is_detail:
-            _line(panels[0], dates, closes, color=GREY)
+            draw_line(panels[0], dates, closes, color=GREY)
             panels[0].axvspan(dates[shown][0], dates[shown][-1], color=BLUE, alpha=0.35)
-        _line(axes, dates[shown], closes[shown], color=GREY, alpha=0.6)
+        draw_line(axes, dates[shown], closes[shown], color=GREY, alpha=0.6)
         for side, marker, name in ((1, "^", "Buy"), (-1, "v", "Sell")):
             own = trades[trades["side"] == side]
             axes.plot(
@@ -91,13 +57,14 @@ def trades_chart(test: Backtest) -> Chart:
         figure.legend(loc="outside lower center", ncols=4)
         for panel in panels:
             panel.set_ylabel("price")
-            _time_axis(panel)
+            format_time_axis(panel)
 
-    note = (
-        f"The whole period, and below it the marked stretch with the last {len(trades)} trades." * is_detail
-    )
-    note += " Prices before a split are adjusted." * (bars["scale"].nunique() > 1)
-    return Chart("Trades on the price chart", draw, note.strip(), height=4.8 if is_detail else 3.4)
+    notes = []
+    if is_detail:
+        notes.append(f"The whole period, and below it the marked stretch with the last {len(trades)} trades.")
+    if bars["scale"].nunique() > 1:
+        notes.append("Earlier prices are adjusted for splits and dividends.")
+    return Chart("Trades on the price chart", draw, " ".join(notes), height=4.8 if is_detail else 3.4)
 
 
 def heat_maps(test: Backtest, tuning: Tuning) -> Chart:
@@ -126,20 +93,6 @@ def heat_maps(test: Backtest, tuning: Tuning) -> Chart:
 
     note = "The dot is the setting that did best on the left. A pattern that is gone on the right was chance."
     return Chart("Stop-loss and take-profit", draw, note, height=3.9)
-
-
-def _line(
-    axes: Axes, dates: np.ndarray, values: Floats, *, color: str, label: str = "", alpha: float = 1
-) -> None:
-    shown = outline(values)
-    axes.plot(dates[shown], values[shown], linewidth=1, color=color, label=label, alpha=alpha)
-
-
-def _time_axis(axes: Axes) -> None:
-    from matplotlib.dates import ConciseDateFormatter
-
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
-    axes.grid()
 
 
 def _ticks(distances: Sequence[Distance | None]) -> tuple[range, list[str]]:

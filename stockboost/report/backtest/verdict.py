@@ -1,52 +1,58 @@
 """A backtest in words: what came of it, and on what terms."""
 
-from stockboost.messages import counted
-from stockboost.trading.account import DEFAULT_SPREAD
+from stockboost.messages import counted, some
+from stockboost.report.backtest.parts import dividends_line, luck_line
+from stockboost.trading.account import DEFAULT_SPREAD, pays_recorded_spread
 from stockboost.trading.backtest import Backtest
-from stockboost.trading.bars import date_texts
+from stockboost.trading.bars import counts_dividends, date_texts
+from stockboost.trading.breakdown import concentrations
 from stockboost.trading.distances import Distance
+from stockboost.trading.evidence import SWAP_RATE
 from stockboost.trading.tester import Run
 
 
 def verdict(test: Backtest) -> list[str]:
     if not len(test.run.trades):
-        return [_headline(test), _why_no_trade(test), f"Buy-and-hold made {_buy_and_hold(test)}."]
+        return [headline(test), _why_no_trade(test), f"Buy-and-hold made {_buy_and_hold(test)}."]
     lines = [
-        _headline(test),
-        _accuracy(test),
+        headline(test),
+        _look_ahead(test),
         _money(test),
         _stop_out(test),
+        _concentration(test),
+        _swaps(test),
+        luck_line(test.luck, "positions"),
         _spread(test),
-        _luck(test),
+        _accuracy(test),
         _tuning(test),
     ]
     return [line for line in lines if line]
 
 
 def terms(test: Backtest) -> str:
-    account, instrument, exits = test.plan.account, test.instrument, test.exits
+    account, instrument, exits, rules = test.plan.account, test.instrument, test.exits, test.plan.rules
+    size = "the whole equity in each trade, unleveraged"
     if account.lots:
         contract, leverage = (
             account.contract or instrument.usual_contract,
             account.leverage or instrument.usual_leverage,
         )
         size = f"{account.lots:g} × {contract:,.10g} units a trade at 1:{leverage:g}"
-    else:
-        size = "the whole equity in each trade, unleveraged"
-    costs = {"slippage": account.slippage, "commission each way": account.commission}
-    return (
-        "; ".join(
-            [
-                f"Deposit {account.deposit:,.10g} {instrument.account_currency or ''}".rstrip(),
-                size,
-                f"stop-loss {exits.stop or 'none'}",
-                f"take-profit {exits.target or 'none'}",
-                *["opposite signals ignored"] * (not account.reverses),
-                *(f"{name} {cost}" for name, cost in costs.items() if cost.amount),
-            ]
-        )
-        + "."
-    )
+    expiry = rules.expiry_with(exits) or 0
+    clauses = {
+        f"Deposit {account.deposit:,.10g} {instrument.account_currency or ''}".rstrip(): True,
+        size: True,
+        f"stop-loss {exits.stop or 'none'}": True,
+        f"take-profit {exits.target or 'none'}": True,
+        f"at most {counted(rules.max_bars or 0, 'bar')} a trade": rules.max_bars,
+        f"a forecast expires after {counted(expiry, 'bar')}": expiry,
+        "long only": rules.long_only,
+        "opposite signals ignored": not rules.reverses,
+        f"slippage {account.slippage}": account.slippage.amount,
+        f"commission each way {account.commission}": account.commission.amount,
+    }
+    sentence = "; ".join(clause for clause, applies in clauses.items() if applies) + "."
+    return sentence if instrument.is_pair else f"{sentence} {dividends_line(counts_dividends(test.bars))}"
 
 
 def span(test: Backtest, period: slice) -> str:
@@ -54,7 +60,7 @@ def span(test: Backtest, period: slice) -> str:
     return f"{first[:16]} to {last[:16]}"
 
 
-def _headline(test: Backtest) -> str:
+def headline(test: Backtest) -> str:
     if test.doubts:
         return f"No evidence of an edge: {'; '.join(test.doubts)}."
     beaten = ", though buy-and-hold made more" if test.buy_and_hold.net > test.run.net else ""
@@ -67,14 +73,40 @@ def _headline(test: Backtest) -> str:
 def _why_no_trade(test: Backtest) -> str:
     if test.run.stopped:
         return "The deposit cannot pay for the first trade. Check --lots, --leverage and --spread."
+    if test.plan.rules.long_only and test.signals.sides[test.period].any():
+        return "No signal to buy came before the last bar."
+    if test.signals.kind == "forecast":
+        return "No forecast was sure enough, or large enough, to trade. Check --confidence and --dead-zone."
     return "No signal to buy or sell came before the last bar."
+
+
+def _look_ahead(test: Backtest) -> str | None:
+    if test.signals.leaks:
+        return f"{some(test.signals.leaks)} of --features gives the label away. Date each row by when it was known."
+    if not (score := test.hindsight):
+        return None
+    return (
+        f"{score.value:.0%} of the entries were right about the next {counted(score.horizon, 'bar')}, which is "
+        "too many to be honest. Check that each signal uses nothing later than the close of its own bar."
+    )
+
+
+def _concentration(test: Backtest) -> str | None:
+    sources = [f"{name} ({share:.0%})" for name, share in concentrations(test).items()]
+    return f"Most of the profit comes from {'; from '.join(sources)}." if sources else None
+
+
+def _swaps(test: Backtest) -> str | None:
+    if not 0 < test.run.net < test.possible_swaps:
+        return None
+    return f"At {SWAP_RATE:.0%} a year, swaps on the trades held overnight would cost {test.possible_swaps:,.2f}."
 
 
 def _accuracy(test: Backtest) -> str | None:
     score = test.accuracy
     if not score:
         return None
-    ahead = f", {score.horizon:,} bars ahead" * (score.horizon > 1)
+    ahead = f", {score.horizon:,} bars ahead" if score.horizon > 1 else ""
     return (
         f"Accuracy {score.value:.1%} (95% interval {score.low:.1%} to {score.high:.1%}) "
         f"on {counted(score.bars, 'signal')}{ahead}; the majority gets {score.majority:.1%}, "
@@ -90,7 +122,8 @@ def _money(test: Backtest) -> str:
 
 
 def _buy_and_hold(test: Backtest) -> str:
-    return _result(test.buy_and_hold) + ", out of margin" * bool(test.buy_and_hold.stopped)
+    result = _result(test.buy_and_hold)
+    return f"{result}, out of margin" if test.buy_and_hold.stopped else result
 
 
 def _stop_out(test: Backtest) -> str | None:
@@ -106,19 +139,17 @@ def _spread(test: Backtest) -> str:
 
 
 def _spread_paid(test: Backtest) -> str:
+    assert test.spread_paid  # there are trades
     if test.plan.account.spread:
         return str(test.plan.account.spread)
-    if "spread" not in test.bars or not (test.bars["spread"] > 0).any():
-        in_pips = f", {_rounded(test.mean_spread)} on average" * test.instrument.is_pair
-        return f"the default of {DEFAULT_SPREAD}{in_pips}"
-    return f"the file's, {_rounded(test.mean_spread)} on average"
-
-
-def _luck(test: Backtest) -> str:
-    if not test.luck.shifts:
-        return "Luck test: the period is too short for one."
-    shifts, as_good = test.luck
-    return f"Luck test: shifted in time, the same signals did as well in {as_good} of {shifts} tries."
+    mean = f"{_rounded(test.spread_paid)} on average"
+    if pays_recorded_spread(test.tester.bars, test.plan.account):
+        return f"the file's, {mean}"
+    return (
+        f"the default of {DEFAULT_SPREAD}, {mean}"
+        if test.instrument.is_pair
+        else f"the default of {DEFAULT_SPREAD}"
+    )
 
 
 def _tuning(test: Backtest) -> str | None:

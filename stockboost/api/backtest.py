@@ -1,0 +1,211 @@
+"""Testing a strategy on price bars: `backtest`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from stockboost.api.bars import BarOptions, load_bars, load_market, price_paths
+from stockboost.api.keywords import Keywords, paths_among
+from stockboost.api.results import FilePath, Result
+from stockboost.data.dated import read_dated
+from stockboost.data.options import ReadOptions
+from stockboost.data.prices import PricesLike
+from stockboost.errors import StockboostError, notices
+from stockboost.files import refuse_overwriting, write_atomically
+from stockboost.learners.recipe import Recipe
+from stockboost.report.backtest.assembly import backtest_report
+from stockboost.report.backtest.tickers import tickers_report
+from stockboost.report.document import Report
+from stockboost.report.spreadsheet import to_csv
+from stockboost.tables.frames import naming_file
+from stockboost.trading.backtest import Backtest
+from stockboost.trading.experiment import Experiment
+from stockboost.trading.feature_options import FeatureOptions
+from stockboost.trading.signals import OwnSignals
+from stockboost.trading.trade_options import TradeOptions
+from stockboost.trading.walkforward import Schedule
+
+if TYPE_CHECKING:
+    from stockboost.api.models import ModelLike
+
+DatedLike = pd.DataFrame | pd.Series | FilePath
+
+
+class BacktestResult(Result):
+    """With `tickers`, each frame starts with a `ticker` column."""
+
+    def __init__(self, make_report: Callable[[], Report], tests: Backtest | Mapping[str, Backtest]) -> None:
+        super().__init__(make_report)
+        self._tests = tests
+
+    @cached_property
+    def trades(self) -> pd.DataFrame:
+        """What `--trades` writes: a row for each trade."""
+        return self._frame(Backtest.trade_list)
+
+    @cached_property
+    def equity(self) -> pd.DataFrame:
+        """What `--equity` writes: for each bar, the equity, the position, the probability and the signal."""
+        return self._frame(Backtest.equity_table)
+
+    def _frame(self, of: Callable[[Backtest], pd.DataFrame]) -> pd.DataFrame:
+        if isinstance(self._tests, Backtest):
+            return of(self._tests)
+        frames = {ticker: of(test) for ticker, test in self._tests.items()}
+        return pd.concat(frames, names=["ticker"]).reset_index("ticker").reset_index(drop=True)
+
+
+def backtest(
+    prices: PricesLike,
+    *,
+    learner: Any = None,
+    settings: Mapping[str, Any] | None = None,
+    reduce: str | None = None,
+    scale: bool | None = None,
+    confidence: float | None = None,
+    signals: DatedLike | None = None,
+    positions: DatedLike | None = None,
+    model: ModelLike | None = None,
+    tickers: str | Sequence[str] | None = None,
+    trades: FilePath | None = None,
+    equity: FilePath | None = None,
+    scheduler: str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    **options: Any,
+) -> BacktestResult:
+    """Trade a learner's forecasts, your own signals or positions, or a saved strategy, after costs.
+
+    `learner` is a name or a scikit-learn estimator. With it, `model` is a file to save the strategy in; alone,
+    it is a saved strategy, which is tested on the bars after its training. `options` are those of the command,
+    such as `stop_loss="2atr"`; `--from`, `--to` and `--with` are `first`, `last` and `with_`.
+    """
+    keywords = Keywords(options, BarOptions, TradeOptions, FeatureOptions, Schedule, ReadOptions)
+    bar_options, features, reading = keywords[BarOptions], keywords[FeatureOptions], keywords[ReadOptions]
+    own = positions if signals is None else signals
+    given = [
+        source is not None for source in (learner, signals, positions, model if learner is None else None)
+    ]
+    if sum(given) != 1:
+        raise StockboostError(
+            "Give either --learner, to learn signals; --signals or --positions, to test your own; or --model "
+            "alone, to test a saved strategy."
+        )
+    if learner is None:
+        trains = settings or reduce or scale is not None or confidence or keywords[Schedule] != Schedule()
+        # A saved strategy still needs its --features and --with.
+        if trains or (features if model is None else replace(features, features=None, with_=())).for_learners:
+            raise StockboostError("The options for features and training apply only with --learner.")
+    _check_combination(bar_options, keywords[TradeOptions], tickers, model, positions, scheduler)
+    inputs = [*price_paths(prices), *paths_among(own, model if learner is None else None), *features.paths]
+    refuse_overwriting(inputs, paths_among(trades, equity, None if learner is None else model))
+    sources = [str(path) for path in inputs] or ["a frame"]
+    recipe = None if learner is None else Recipe.parse(learner, settings or {}, reduce, scale)
+
+    def experiment(traded: pd.DataFrame) -> Experiment:
+        kind = "signal" if positions is None else "position"
+        source = recipe or OwnSignals.from_table(read_dated(own, reading, bars=traded), kind)  # type: ignore[arg-type]
+        extras = features.extras(reading, traded)
+        return Experiment(
+            source,
+            keywords[TradeOptions],
+            features,
+            extras,
+            keywords[Schedule],
+            confidence or 0.0,
+            *bar_options.days(),
+            seed,
+        )
+
+    if tickers is not None:
+        market = load_market(prices, tickers, bar_options, reading)
+        traded = pd.concat([loaded.traded for loaded in market.values()])
+        trials = experiment(traded).run_each(market, jobs, scheduler)
+        result = BacktestResult(lambda: tickers_report(trials, sources), trials.tests)
+    else:
+        with naming_file(next(iter(price_paths(prices)), None)):
+            if model is not None and learner is None:
+                test = _test_saved(model, prices, keywords, jobs)
+            else:
+                test = _test_one(experiment, prices, keywords, model, jobs)
+        result = BacktestResult(lambda: backtest_report(test, sources), test)
+    for path, name in ((trades, "trades"), (equity, "equity")):
+        if path:
+            write_atomically(Path(path), to_csv(getattr(result, name)))
+            notices.info(f"Wrote {path}.")
+    return result
+
+
+def _check_combination(
+    bar_options: BarOptions,
+    trading: TradeOptions,
+    tickers: object,
+    model: object,
+    positions: object,
+    scheduler: object,
+) -> None:
+    refusals = {
+        "Give either --ticker, for one instrument, or --tickers.": tickers is not None and bar_options.ticker,
+        "--model holds a strategy for one instrument. Give --ticker, not --tickers.": tickers is not None
+        and model,
+        "--scheduler shares out the instruments of --tickers. Give that too.": tickers is None and scheduler,
+        "--positions says when to leave, so --hold does not apply.": positions is not None and trading.hold,
+    }
+    for message, applies in refusals.items():
+        if applies:
+            raise StockboostError(message)
+
+
+def _test_one(
+    experiment: Callable[[pd.DataFrame], Experiment],
+    prices: PricesLike,
+    keywords: Keywords,
+    model: Any,
+    jobs: int | None,
+) -> Backtest:
+    """`model` is the file to save the strategy in, if any."""
+    loaded = load_bars(prices, keywords[BarOptions], keywords[ReadOptions])
+    planned = experiment(loaded.traded)
+    test, training = planned.run(loaded, jobs)
+    if training and model:
+        from stockboost.modelfile import save_model
+        from stockboost.trading.saving import whole_strategy
+
+        settings = keywords[BarOptions].settings(loaded.instrument.name)
+        latest = training.latest_model(seed=planned.seed, jobs=jobs)
+        save_model(
+            whole_strategy(latest, training.strategy, test, settings, price_paths(prices)), Path(model)
+        )
+        notices.info(f"Wrote {model}.")
+    return test
+
+
+def _test_saved(model: ModelLike, prices: PricesLike, keywords: Keywords, jobs: int | None) -> Backtest:
+    """Exits that are given overrule the saved ones."""
+    from stockboost.api.models import as_trained
+    from stockboost.trading.saving import StrategyOnBars, strategy_inputs
+
+    saved, bar_options, trading = as_trained(model).model, keywords[BarOptions], keywords[TradeOptions]
+    inputs = strategy_inputs(saved)
+    if bar_options.timeframe or keywords[FeatureOptions].horizon:
+        raise StockboostError("A saved strategy has its own --timeframe and --horizon. Leave them out.")
+    stated = bar_options.settings(bar_options.ticker or inputs.ticker)
+    strategy = StrategyOnBars(
+        saved, prices, keywords[ReadOptions], keywords[FeatureOptions], bar_options.ticker, stated
+    )
+    kept = {
+        name: value
+        for name, value in inputs.exits.items()
+        if getattr(trading, name) is getattr(TradeOptions, name)
+    }
+    plan, period = replace(trading, **kept).plan(strategy.instrument), bar_options.period(strategy.bars)
+    signals = strategy.signals_after_training(period.stop, jobs)
+    return Backtest(
+        strategy.bars[: period.stop], strategy.instrument, signals, plan, start=period.start, jobs=jobs
+    )
