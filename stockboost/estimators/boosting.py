@@ -1,120 +1,149 @@
-"""AdaBoost under scikit-learn's names."""
+"""Gradient boosting and the additive model under scikit-learn's names. None is chosen from the table."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils.metaestimators import available_if
 
 from stockboost.arrays import Floats
-from stockboost.errors import StockboostError
-from stockboost.estimators.adapter import Classifier, HasImportances, Regressor, as_decision
-from stockboost.estimators.linear import LogisticRegression
-from stockboost.estimators.trees import DecisionTreeClassifier, DecisionTreeRegressor
-
-_TREE_SETTINGS = ["criterion", "max_depth", "min_samples_split", "min_samples_leaf"]
-#: What boosting reads from each `estimator`, ours or scikit-learn's, by its class's name.
-_WEAK_LEARNERS = {
-    "DecisionTreeClassifier": ("tree", _TREE_SETTINGS),
-    "DecisionTreeRegressor": ("tree", _TREE_SETTINGS),
-    "LogisticRegression": ("logistic", ["C"]),
-}
-_WITHOUT_EFFECT = ["random_state", "n_jobs", "max_iter", "tol", "solver"]
-_UNLIMITED_DEPTH = 2**31
+from stockboost.estimators.predictors import Classifier, HasImportances, Regressor
+from stockboost.learners.additive import AdditiveSettings
+from stockboost.learners.boost import BoostSettings
+from stockboost.learners.interface import Answers
 
 
-class _AdaBoost(HasImportances):
-    _kind = "adaboost"
+def _has_stages(estimator: "_GradientBoosting") -> bool:
+    """Early stopping averages several fits, so the first rounds are no model of their own."""
+    return not estimator.early_stopping
+
+
+class _GradientBoosting(HasImportances):
+    _kind, _settings_type = "boost", BoostSettings
 
     @property
-    def estimator_weights_(self) -> Floats:
-        return np.array(self._learner.votes)
+    def n_estimators_(self) -> int:
+        """The rounds that were kept, in all the averaged fits together."""
+        return self._learner.n_rounds
 
-    @property
-    def estimator_errors_(self) -> Floats:
-        return np.array(self._learner.errors)
-
+    @available_if(_has_stages)
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         """The predictions after each round."""
         for predicted, _ in self._stages(X):
-            yield self.classes_[predicted] if self.model_.classes else predicted
+            yield self._labels[predicted] if self.model_.classes else predicted
 
-    def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
-        """The accuracy, or R², after each round."""
-        for predicted in self.staged_predict(X):
-            yield (accuracy_score if self.model_.classes else r2_score)(
-                y, predicted, sample_weight=sample_weight
-            )
-
-    def _stages(self, X: Any) -> Iterator[tuple[np.ndarray, Floats]]:
-        return self._learner.staged(self._inputs(X), range(1, len(self._learner.members) + 1))
-
-    def _takes_missing(self) -> bool:
-        return type(self.estimator).__name__ != "LogisticRegression"
-
-    def _settings(self) -> dict[str, Any]:
-        if self.estimator is None:
-            return super()._settings()
-        name = type(self.estimator).__name__
-        if name not in _WEAK_LEARNERS:
-            raise StockboostError(
-                f"estimator must be None or one of {', '.join(_WEAK_LEARNERS)}, not {name}."
-            )
-        base, used = _WEAK_LEARNERS[name]
-        given, defaults = self.estimator.get_params(), type(self.estimator)().get_params()
-        for key in given.keys() - {*used, *_WITHOUT_EFFECT}:
-            if given[key] != defaults[key]:
-                raise StockboostError(f"A boosted {name} takes only {', '.join(used)}; leave out {key}.")
-        depth = {"max_depth": given["max_depth"] or _UNLIMITED_DEPTH} if base == "tree" else {}
-        return super()._settings() | {key: given[key] for key in used} | depth | {"base": base}
-
-    @classmethod
-    def _parameters(cls, settings: dict[str, Any]) -> dict[str, Any]:
-        parameters, base = super()._parameters(settings), settings.get("base")
-        if base == "logistic":
-            parameters["estimator"] = LogisticRegression(C=settings.get("C", 1.0))
-        elif base == "tree" or settings.get("max_depth"):
-            tree: Any = DecisionTreeClassifier if issubclass(cls, Classifier) else DecisionTreeRegressor
-            parameters["estimator"] = tree(**{"max_depth": 3} | tree._parameters(settings))
-        return parameters
+    def _stages(self, X: Any) -> Iterator[Answers]:
+        return self._learner.staged(self._transformed(X), range(1, self.n_estimators_ + 1), self._jobs())
 
 
-class AdaBoostClassifier(Classifier, _AdaBoost):
-    """SAMME over stumps of least weighted error, or over a given tree or logistic regression."""
+class _Additive(HasImportances):
+    _kind, _settings_type = "additive", AdditiveSettings
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        learning_rate: float = 1.0,
-        update: str = "halved",
-        resample: bool = False,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._keep(locals())
 
+class _LogOddsClassifier(Classifier):
     def decision_function(self, X: Any) -> Floats:
-        shares, n_classes = self._learner.vote_shares(self._inputs(X)), len(self.classes_)
-        return as_decision((shares * n_classes - 1) / (n_classes - 1))
-
-    def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
-        return (probabilities for _, probabilities in self._stages(X))
+        return self._decision(self._learner.scores(self._transformed(X), self._jobs()).T)
 
 
-class AdaBoostRegressor(Regressor, _AdaBoost):
-    """AdaBoost.R2 over trees, of depth 3 unless one is given."""
+class GradientBoostingRegressor(Regressor, _GradientBoosting):
+    """Boosted trees on the squared error. With `early_stopping=False`, one fit of `n_estimators` rounds."""
 
     def __init__(
         self,
-        estimator: Any = None,
+        n_estimators: int = BoostSettings.n_estimators,
         *,
-        n_estimators: int = 50,
-        learning_rate: float = 1.0,
-        loss: str = "linear",
-        resample: bool = True,
+        max_depth: int = BoostSettings.max_depth,
+        learning_rate: float | None = BoostSettings.learning_rate,
+        subsample: float | None = BoostSettings.subsample,
+        max_features: float | None = BoostSettings.max_features,
+        l2_regularization: float | None = BoostSettings.l2_regularization,
+        min_samples_leaf: int | None = BoostSettings.min_samples_leaf,
+        max_bins: int = BoostSettings.max_bins,
+        early_stopping: bool = BoostSettings.early_stopping,
+        validation_fraction: float = BoostSettings.validation_fraction,
+        n_iter_no_change: int | None = BoostSettings.n_iter_no_change,
+        n_fits: int | None = BoostSettings.n_fits,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self._keep(locals())
+        self._store(locals())
+
+
+class GradientBoostingClassifier(_LogOddsClassifier, _GradientBoosting):
+    """Boosted trees on the log-loss. With `early_stopping=False`, one fit of `n_estimators` rounds."""
+
+    def __init__(
+        self,
+        n_estimators: int = BoostSettings.n_estimators,
+        *,
+        max_depth: int = BoostSettings.max_depth,
+        learning_rate: float | None = BoostSettings.learning_rate,
+        subsample: float | None = BoostSettings.subsample,
+        max_features: float | None = BoostSettings.max_features,
+        l2_regularization: float | None = BoostSettings.l2_regularization,
+        min_samples_leaf: int | None = BoostSettings.min_samples_leaf,
+        max_bins: int = BoostSettings.max_bins,
+        early_stopping: bool = BoostSettings.early_stopping,
+        validation_fraction: float = BoostSettings.validation_fraction,
+        n_iter_no_change: int | None = BoostSettings.n_iter_no_change,
+        n_fits: int | None = BoostSettings.n_fits,
+        threshold: float = 0.5,
+        class_weight: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    @available_if(_has_stages)
+    def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
+        return map(self._sorted_probabilities, self._stages(X))
+
+
+class AdditiveRegressor(Regressor, _Additive):
+    """A sum of one step curve for each column, and of up to `interactions` pairs."""
+
+    def __init__(
+        self,
+        n_estimators: int = AdditiveSettings.n_estimators,
+        *,
+        interactions: int = AdditiveSettings.interactions,
+        learning_rate: float | None = AdditiveSettings.learning_rate,
+        subsample: float | None = AdditiveSettings.subsample,
+        max_features: float | None = AdditiveSettings.max_features,
+        l2_regularization: float | None = AdditiveSettings.l2_regularization,
+        min_samples_leaf: int | None = AdditiveSettings.min_samples_leaf,
+        max_bins: int = AdditiveSettings.max_bins,
+        early_stopping: bool = AdditiveSettings.early_stopping,
+        validation_fraction: float = AdditiveSettings.validation_fraction,
+        n_iter_no_change: int | None = AdditiveSettings.n_iter_no_change,
+        n_fits: int | None = AdditiveSettings.n_fits,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class AdditiveClassifier(_LogOddsClassifier, _Additive):
+    """Log-odds that are a sum of one step curve for each column, and of up to `interactions` pairs."""
+
+    def __init__(
+        self,
+        n_estimators: int = AdditiveSettings.n_estimators,
+        *,
+        interactions: int = AdditiveSettings.interactions,
+        learning_rate: float | None = AdditiveSettings.learning_rate,
+        subsample: float | None = AdditiveSettings.subsample,
+        max_features: float | None = AdditiveSettings.max_features,
+        l2_regularization: float | None = AdditiveSettings.l2_regularization,
+        min_samples_leaf: int | None = AdditiveSettings.min_samples_leaf,
+        max_bins: int = AdditiveSettings.max_bins,
+        early_stopping: bool = AdditiveSettings.early_stopping,
+        validation_fraction: float = AdditiveSettings.validation_fraction,
+        n_iter_no_change: int | None = AdditiveSettings.n_iter_no_change,
+        n_fits: int | None = AdditiveSettings.n_fits,
+        threshold: float = 0.5,
+        class_weight: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())

@@ -2,52 +2,54 @@
 
 from typing import Any
 
-from stockboost.estimators.adapter import Classifier, HasImportances, Regressor
+from stockboost.estimators.predictors import Classifier, HasImportances, Regressor
+from stockboost.learners.forest import ForestSettings
+from stockboost.learners.tree import TreeSettings
 
 
 class DecisionTreeRegressor(Regressor, HasImportances):
     """A tree whose splits most reduce the variance."""
 
-    _kind = "tree"
+    _kind, _settings_type = "tree", TreeSettings
 
     def __init__(
         self,
         *,
         criterion: str = "squared_error",
         max_depth: int | None = None,
-        min_samples_split: int = 2,
-        min_samples_leaf: int = 1,
+        min_samples_split: int | float = 2,
+        min_samples_leaf: int | float = 1,
         min_weight_fraction_leaf: float = 0.0,
         max_features: int | float | str | None = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self._keep(locals())
+        self._store(locals())
 
 
 class DecisionTreeClassifier(Classifier, HasImportances):
     """A tree whose splits most reduce Gini impurity or entropy."""
 
-    _kind = "tree"
+    _kind, _settings_type = "tree", TreeSettings
 
     def __init__(
         self,
         *,
         criterion: str = "gini",
         max_depth: int | None = None,
-        min_samples_split: int = 2,
-        min_samples_leaf: int = 1,
+        min_samples_split: int | float = 2,
+        min_samples_leaf: int | float = 1,
         min_weight_fraction_leaf: float = 0.0,
         max_features: int | float | str | None = None,
         class_weight: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self._keep(locals())
+        self._store(locals())
 
 
 class _Forest(HasImportances):
-    _kind = "forest"
+    _kind, _settings_type = "forest", ForestSettings
 
     @property
     def oob_score_(self) -> float:
@@ -55,9 +57,9 @@ class _Forest(HasImportances):
             raise AttributeError("oob_score_ needs oob_score=True, and trees enough to leave some rows out.")
         return self._learner.oob_score
 
-    def _settings(self) -> dict[str, Any]:
+    def _setting_values(self) -> dict[str, Any]:
         # To scikit-learn None means every feature; to `ForestSettings` it means the default.
-        return super()._settings() | ({"max_features": 1.0} if self.max_features is None else {})
+        return super()._setting_values() | ({"max_features": 1.0} if self.max_features is None else {})
 
 
 class RandomForestRegressor(Regressor, _Forest):
@@ -69,8 +71,8 @@ class RandomForestRegressor(Regressor, _Forest):
         *,
         criterion: str = "squared_error",
         max_depth: int | None = None,
-        min_samples_split: int = 2,
-        min_samples_leaf: int = 1,
+        min_samples_split: int | float = 2,
+        min_samples_leaf: int | float = 1,
         min_weight_fraction_leaf: float = 0.0,
         max_features: int | float | str | None = 1.0,
         bootstrap: bool = True,
@@ -78,7 +80,7 @@ class RandomForestRegressor(Regressor, _Forest):
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self._keep(locals())
+        self._store(locals())
 
 
 class RandomForestClassifier(Classifier, _Forest):
@@ -90,8 +92,8 @@ class RandomForestClassifier(Classifier, _Forest):
         *,
         criterion: str = "gini",
         max_depth: int | None = None,
-        min_samples_split: int = 2,
-        min_samples_leaf: int = 1,
+        min_samples_split: int | float = 2,
+        min_samples_leaf: int | float = 1,
         min_weight_fraction_leaf: float = 0.0,
         max_features: int | float | str | None = "sqrt",
         bootstrap: bool = True,
@@ -102,4 +104,4 @@ class RandomForestClassifier(Classifier, _Forest):
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self._keep(locals())
+        self._store(locals())

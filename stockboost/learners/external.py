@@ -8,7 +8,7 @@ import numpy as np
 from stockboost.arrays import Floats
 from stockboost.errors import StockboostError
 from stockboost.jsonio.fields import Field
-from stockboost.learners.base import Examples
+from stockboost.learners.base import Examples, checked_features
 from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
 
 
@@ -24,18 +24,25 @@ class ExternalSettings(Settings):
 
         return bool(get_tags(self.estimator).input_tags.allow_nan)
 
+    def needs_calibration(self, examples: Examples) -> bool:
+        """An estimator's own probabilities are kept. Without any, it would claim certainty for every row."""
+        return not hasattr(self.estimator, "predict_proba")
+
 
 @dataclass(frozen=True, eq=False)
 class External(Fitted):
     kind = "external"
 
     estimator: Any
+    n_features: int
     n_classes: int
 
     def predict(self, features: Floats) -> np.ndarray:
-        return np.asarray(self.estimator.predict(features))
+        predicted = self.estimator.predict(checked_features(features, self.n_features))
+        return np.ravel(predicted).astype(np.intp if self.n_classes else np.float64)
 
     def answer(self, features: Floats, jobs: int | None = None) -> Answers:
+        features = checked_features(features, self.n_features)
         predicted = self.predict(features)
         if not self.n_classes:
             return Answers(predicted, None)
@@ -80,12 +87,15 @@ def fit_external(
             f"{type(estimator).__name__} takes no sample_weight, and these rows have weights."
         )
     weighting = {} if examples.weights is None else {"sample_weight": examples.weights}
-    return External(estimator.fit(examples.features, examples.target, **weighting), examples.n_classes)
+    estimator.fit(examples.features, examples.target, **weighting)
+    return External(estimator, examples.features.shape[1], examples.n_classes)
 
 
 def learner_for(estimator: Any) -> Learner:
-    if not hasattr(estimator, "__sklearn_tags__"):
-        raise StockboostError(f"A learner is a name or a scikit-learn estimator, not {estimator!r}.")
+    if isinstance(estimator, type) or not all(hasattr(estimator, name) for name in ("get_params", "predict")):
+        raise StockboostError(
+            f"Expected a scikit-learn classifier or regressor, such as GaussianNB(), not {estimator!r}."
+        )
     from sklearn.base import is_classifier
 
     classifies = is_classifier(estimator)

@@ -106,6 +106,8 @@ class Lda(Fitted):
 
 @dataclass(frozen=True)
 class LdaSettings(Settings):
+    readable = True
+
     n_components: ComponentRule = None
     #: How far correlations are pulled towards none, from 0 to 1. "auto" estimates it. By default it is
     #: estimated only when there are too few rows to measure every direction, and otherwise 0.
@@ -119,6 +121,10 @@ class LdaSettings(Settings):
             check_choice("shrinkage, as a rule,", self.shrinkage, ["auto"])
         elif self.shrinkage is not None:
             check_number("shrinkage", self.shrinkage, 0, 1)
+
+    def needs_calibration(self, examples: Examples) -> bool:
+        """Its probabilities assume normal classes of one covariance."""
+        return True
 
 
 def fit_lda(

@@ -56,6 +56,8 @@ class Linear(Fitted):
 
 @dataclass(frozen=True)
 class LinearSettings(Settings):
+    readable = True
+
     #: The strength of the penalty on the squared coefficients; 0 for ordinary least squares.
     alpha: float = 1.0
 

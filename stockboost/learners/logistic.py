@@ -24,6 +24,8 @@ from stockboost.learners.formulas import Formula, LinearSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
 from stockboost.learners.logistic_solver import class_probabilities, minimise_log_loss
 
+_ENOUGH_ROWS_PER_FEATURE = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Logistic(Fitted):
@@ -78,6 +80,8 @@ class Logistic(Fitted):
 
 @dataclass(frozen=True)
 class LogisticSettings(Settings):
+    readable = True
+
     #: The inverse of the penalty's strength; `inf` for none.
     C: float = 1.0
     #: Of two classes, the probability that the second must exceed.
@@ -91,6 +95,11 @@ class LogisticSettings(Settings):
         check_number("threshold", self.threshold, 0, 1)
         check_number("max_iter", self.max_iter, 1, whole=True)
         check_number("tol", self.tol, 0, 1)
+
+    def needs_calibration(self, examples: Examples) -> bool:
+        """With few independent rows per feature, it is overconfident."""
+        rows, features = examples.features.shape
+        return rows / max(examples.horizon, 1) < _ENOUGH_ROWS_PER_FEATURE * features
 
 
 def fit_logistic(

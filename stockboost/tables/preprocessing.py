@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stockboost.arrays import Bools, Floats
+from stockboost.arrays import Bools, Floats, Ints
 from stockboost.errors import StockboostError, notices
 from stockboost.messages import some
 from stockboost.tables.frames import as_numbers, columns_named, distinct_values, is_text, positions_in
@@ -68,21 +68,26 @@ class Preprocessing:
         """For each feature, the category that each code stands for. A number or a 0/1 feature has none."""
         return [() if self.one_hot else self.categories.get(column, ()) for column, _ in self.sources]
 
+    @property
+    def category_counts(self) -> Ints | None:
+        """How many codes each feature has, as `Examples` takes it. None if no feature is coded."""
+        if self.one_hot or not self.categories:
+            return None
+        return np.array([len(known) for known in self.coded_categories])
+
     def apply(self, frame: pd.DataFrame) -> Floats:
         """The features of each row, shaped (rows, features). Columns are found by name."""
         return self.finish(self.encode(frame), overwrite=bool(self.categories))
 
     def finish(self, features: Floats, *, overwrite: bool = False) -> Floats:
         """Fill and scale features that are numbers already, in a copy unless they may be overwritten."""
-        if self.fills is None and self.centres is None:
-            return features
-        finished = features if overwrite else features.copy(order="K")
-        if self.fills is not None:
-            np.copyto(finished, self.fills, where=np.isnan(finished))
+        if self.fills is not None and (missing := np.isnan(features)).any():
+            features, overwrite = features if overwrite else features.copy(order="K"), True
+            np.copyto(features, self.fills, where=missing)
         if self.centres is not None and self.scales is not None:
-            finished -= self.centres
-            finished /= self.scales
-        return finished
+            features = np.subtract(features, self.centres, out=features if overwrite else None)
+            features /= self.scales
+        return features
 
     def unseen_categories(self, frame: pd.DataFrame) -> dict[str, list[str]]:
         """The values of text columns for which the model has no feature."""
@@ -133,18 +138,21 @@ def fit_preprocessing(
     features = preprocessing.encode(frame)
     if not (fill or scale):
         return preprocessing, features
+    with np.errstate(over="ignore"):
+        if not scale and np.isfinite(means := features.mean(axis=0)).all():  # there is no gap to fill
+            return replace(preprocessing, fills=means), features
 
     means, deviations = _moments(features, names)
-    constant = ~varies(deviations**2, means)
     preprocessing = replace(preprocessing, fills=means)
-    if scale:
-        # Scaling up a rare category's 0/1 feature would exempt it from a linear learner's penalty.
-        indicators = np.array([category is not None for _, category in preprocessing.sources])
-        scales = np.where(constant | indicators, 1.0, deviations)
-        preprocessing = replace(preprocessing, centres=means, scales=scales)
+    if not scale:
+        return preprocessing, preprocessing.finish(features, overwrite=bool(categories))
+    constant = ~varies(deviations**2, means)
+    # Scaling up a rare category's 0/1 feature would exempt it from a linear learner's penalty.
+    indicators = np.array([category is not None for _, category in preprocessing.sources])
+    scales = np.where(constant | indicators, 1.0, deviations)
+    preprocessing = replace(preprocessing, centres=means, scales=scales)
     features = preprocessing.finish(features, overwrite=bool(categories))
-    # Once centred, rounding errors would look like a signal in small units.
-    features[:, constant] = 0 if scale else means[constant]
+    features[:, constant] = 0  # once centred, rounding errors would look like a signal in small units
     return preprocessing, features
 
 

@@ -5,7 +5,10 @@ from stockboost import estimators
 
 # scikit-learn excuses the same check in its own forests and AdaBoost: a bootstrap or a near tie
 # makes a weight of 2 differ from a repeated row.
-REPEATS = {"check_sample_weight_equivalence_on_dense_data": "weights are not the same as repeated rows"}
+REPEATS = {
+    f"check_sample_weight_equivalence_on_{form}_data": "weights are not the same as repeated rows"
+    for form in ("dense", "sparse")
+}
 
 
 def small(name):

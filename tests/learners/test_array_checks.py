@@ -128,9 +128,10 @@ def test_uniform_weights_give_the_unweighted_model(kind, n_classes, weight):
 @every_learner
 def test_weights_are_used_and_extreme_ones_keep_their_proportions(kind, n_classes):
     weights = np.where(FEATURES[:, 2] > 3, 64.0, 1.0) * np.where(CLASSES, 4, 1)
-    huge, tiny = (scores(fit(kind, n_classes, weights=weights * scale)) for scale in (2.0**1010, 2.0**-1060))
-    assert np.array_equal(huge, tiny)
-    assert not np.allclose(huge, scores(plain(kind, n_classes)))
+    huge, tiny = (fit(kind, n_classes, weights=weights * scale) for scale in (2.0**1010, 2.0**-1060))
+    new_rows = FEATURES[:, ::-1]
+    assert np.array_equal(scores(huge, new_rows), scores(tiny, new_rows))
+    assert not np.allclose(scores(huge, new_rows), scores(plain(kind, n_classes), new_rows))
 
 
 @every_learner
