@@ -117,7 +117,7 @@ class Adapter(BaseEstimator):
         return frame.set_axis(default_names(frame.shape[1]) if names is None else names, axis=1)
 
     def _transformed(self, X: Any) -> Floats:
-        """What the learner sees of `X`. A frame's columns are found by name, in any order and among others."""
+        """What the learner sees of `X`. A frame's columns are found by name, in any order."""
         model = self._model
         steps = model.preprocessing
         if not steps.categories and is_finite_array(X, self.n_features_in_):

@@ -94,15 +94,18 @@ class Classifier(ClassifierMixin, Predictor):
         return self.classes_.searchsorted(labels), tuple(self.classes_.tolist())
 
     def _with_class_weights(self, examples: Examples, labels: np.ndarray) -> Examples:
-        class_weight, weights = getattr(self, "class_weight", None), examples.row_weights()
-        if class_weight is None:
+        if (class_weight := getattr(self, "class_weight", None)) is None:
             return examples
-        if class_weight == "balanced":  # by the weight in each class, not the count of its rows
-            totals = np.bincount(examples.target, weights)
+        if class_weight in ("balanced", "balanced_subsample"):
+            totals = self._class_totals(examples)
             factors = (totals.mean() / np.where(totals > 0, totals, np.inf))[examples.target]
         else:
             factors = compute_sample_weight(class_weight, labels)
-        return replace(examples, weights=weights * factors)
+        return replace(examples, weights=examples.row_weights() * factors)
+
+    def _class_totals(self, examples: Examples) -> np.ndarray:
+        """What `class_weight="balanced"` makes equal."""
+        return np.bincount(examples.target, examples.weights)
 
     def _adopt(self, model: Model) -> Self:
         if not hasattr(self, "classes_"):

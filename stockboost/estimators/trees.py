@@ -2,7 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from stockboost.estimators.predictors import Classifier, HasImportances, Regressor
+from stockboost.learners.base import Examples
 from stockboost.learners.forest import ForestSettings
 from stockboost.learners.tree import TreeSettings
 
@@ -46,6 +49,9 @@ class DecisionTreeClassifier(Classifier, HasImportances):
         n_jobs: int | None = None,
     ) -> None:
         self._store(locals())
+
+    def _class_totals(self, examples: Examples) -> np.ndarray:
+        return np.bincount(examples.target)  # scikit-learn's single tree balances rows, not their weights
 
 
 class _Forest(HasImportances):

@@ -22,6 +22,7 @@ from stockboost.learners.scatter import (
     weighted_rows,
     with_fixed_signs,
 )
+from stockboost.messages import counted
 from stockboost.tables.preprocessing import varies
 
 #: A count; a share of the variance to explain; "kaiser", for those above the mean variance;
@@ -66,8 +67,12 @@ def components_to_keep(rule: ComponentRule, variances: Floats, dimensions: int) 
 def fit_pca(examples: Examples, settings: PcaSettings = PcaSettings()) -> Projection:
     (rows, columns), weights = examples.features.shape, examples.row_weights()
     total = weights.sum()
-    if columns < 1 or rows < 2 or (degrees := total - weights @ weights / total) <= 0:  # unweighted, rows - 1
-        raise StockboostError("PCA needs at least two rows and one column.")
+    degrees = total - weights @ weights / total if rows else 0  # rows - 1, without weights
+    if columns < 1 or degrees <= 0:
+        raise StockboostError(
+            "PCA needs two rows and one column at least, "
+            f"not {counted(rows, 'sample')} of {counted(columns, 'feature')}."
+        )
     features, offset = near_origin(examples.features)
     mean = weights @ features / total
     refuse_gaps(mean)

@@ -1,7 +1,7 @@
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from stockboost import estimators
+from tests.estimators.each import NAMES, small
 
 # scikit-learn excuses the same check in its own forests and AdaBoost: a bootstrap or a near tie
 # makes a weight of 2 differ from a repeated row.
@@ -11,14 +11,9 @@ REPEATS = {
 }
 
 
-def small(name):
-    estimator = getattr(estimators, name)()
-    return estimator.set_params(n_estimators=10) if "n_estimators" in estimator.get_params() else estimator
-
-
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
-    [small(name) for name in estimators.__all__ if name != "load"],
+    [small(name) for name in NAMES],
     expected_failed_checks=lambda estimator: REPEATS if hasattr(estimator, "n_estimators") else {},
 )
 def test_scikit_learn_check(estimator, check):
