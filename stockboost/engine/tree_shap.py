@@ -13,12 +13,11 @@ features. Going down, each branch multiplies `product` by the change in its feat
 credits its feature with the change in its slope, times the sum of `value * product` over the leaves below.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from stockboost.arrays import Bools, Floats, Ints
+from stockboost.arrays import Bools, Floats
 from stockboost.engine.compiler import inline, kernel, unsigned
+from stockboost.engine.joined import JoinedTrees
 from stockboost.threads import in_parallel
 
 #: Every row visits every node, so a block of rows walks together, in loops that the compiler vectorises.
@@ -27,23 +26,7 @@ _BLOCK = 128
 _NODES_A_BATCH = 20_000
 
 
-class Nodes(NamedTuple):
-    """The nodes of several trees, end to end. A split's children are `left` and `left + 1`, after it."""
-
-    roots: Ints
-    #: -1 at a leaf.
-    feature: Ints
-    threshold: Floats
-    left: Ints
-    missing_left: Bools
-    #: Where a split on categories begins in `category_goes_left`, which has an entry a code; else -1.
-    category_start: Ints
-    category_goes_left: Bools
-    #: Of the training rows that reached the node.
-    weight: Floats
-
-
-def tree_shap(nodes: Nodes, values: Floats, features: Floats, jobs: int | None) -> tuple[float, Floats]:
+def tree_shap(nodes: JoinedTrees, values: Floats, features: Floats, jobs: int | None) -> tuple[float, Floats]:
     """The mean of the trees' sum over the training rows, and (rows, features) contributions beyond it."""
     shares, means, all_zero, depth = _summarise(nodes, values)
     points, weights = _quadrature(min(depth, len(np.unique(nodes.feature[nodes.feature >= 0]))))
@@ -65,8 +48,8 @@ def _quadrature(features_on_a_path: int) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _summarise(nodes: Nodes, values: Floats) -> tuple[Floats, Floats, Bools, int]:
-    """Each node's share of its parent's weight, its mean leaf, and whether all its leaves are 0; the depth."""
+def _summarise(nodes: JoinedTrees, values: Floats) -> tuple[Floats, Floats, Bools, int]:
+    """Each node's share of its parent's weight, its mean leaf, and whether all are 0. Then the depth."""
     count = len(values)
     shares, means, all_zero = np.empty(count), np.empty(count), np.empty(count, np.bool_)
     heights, depth = np.empty(count, np.int64), 0
@@ -87,7 +70,7 @@ def _summarise(nodes: Nodes, values: Floats) -> tuple[Floats, Floats, Bools, int
 
 @kernel
 def _walk(
-    nodes: Nodes,
+    nodes: JoinedTrees,
     values: Floats,
     shares: Floats,
     all_zero: Bools,
@@ -156,17 +139,21 @@ def _slope(z: float, t: float) -> float:
 
 
 @inline
-def _follow(nodes: Nodes, node: int, child: int, columns: Floats, o: Floats, earlier: int, level: int) -> None:
-    """Set `o` at `level`: whether each row goes to `child`, as it has followed the feature's earlier splits."""
-    feature, is_left, start = nodes.feature[node], child == nodes.left[node], nodes.category_start[node]
+def _follow(
+    nodes: JoinedTrees, node: int, child: int, columns: Floats, o: Floats, earlier: int, level: int
+) -> None:
+    """Set `o` at `level`: whether each row goes to `child` and has followed the feature's earlier splits."""
+    feature, is_left, set_row = nodes.feature[node], child == nodes.left[node], nodes.set_row[node]
     threshold, missing_left, rows = nodes.threshold[node], nodes.missing_left[node], unsigned(o.shape[1])
-    if start < 0:
+    if set_row < 0:
         for row in range(rows):
             value = columns[feature, row]
             goes_left = (value <= threshold) | (np.isnan(value) & missing_left)
             o[level, row] = o[earlier, row] * (goes_left == is_left)
     else:
         for row in range(rows):
-            code = columns[feature, row]
-            goes_left = missing_left if np.isnan(code) else nodes.category_goes_left[start + int(code)]
+            goes_left = missing_left
+            if 0 <= columns[feature, row] < 8 * nodes.category_sets.shape[1]:
+                code = int(columns[feature, row])
+                goes_left = bool(nodes.category_sets[set_row, code >> 3] >> (code & 7) & 1)
             o[level, row] = o[earlier, row] * (goes_left == is_left)

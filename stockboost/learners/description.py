@@ -10,8 +10,8 @@ from stockboost.learners.formulas import TermSum
 
 if TYPE_CHECKING:
     from stockboost.learners.interface import Fitted
+    from stockboost.learners.model import Model
     from stockboost.learners.projection import Projection
-    from stockboost.learners.stump import Stump
     from stockboost.learners.tree import Tree
 
 
@@ -20,7 +20,7 @@ class Note(NamedTuple):
 
 
 class StumpRule(NamedTuple):
-    stump: Stump
+    stump: Fitted
 
 
 class TreeRules(NamedTuple):
@@ -92,3 +92,11 @@ Part = (
     | Threshold
     | OutOfBagScore
 )
+
+
+def threshold_of(model: Model) -> float:
+    """Of two classes, the probability that the second must exceed to be the model's answer."""
+    if model.threshold is not None:
+        return model.threshold
+    own = [part.probability for part in model.predictor.describe() if isinstance(part, Threshold)]
+    return own[0] if own and not model.calibration else 0.5

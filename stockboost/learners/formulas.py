@@ -41,6 +41,13 @@ class TreeSum(NamedTuple):
     #: Curves that are added to the trees.
     terms: Sequence[Term] = ()
 
+    def trees_of(self, output: int) -> tuple[list[Tree], list[Floats]]:
+        """The trees that add to one output, and for each what its nodes add."""
+        if self.tree_outputs is None:
+            return list(self.trees), [values[:, output] for values in self.node_values]
+        own = [at for at, served in enumerate(self.tree_outputs) if served == output]
+        return [self.trees[at] for at in own], [self.node_values[at][:, 0] for at in own]
+
 
 class WeightedVote(NamedTuple):
     """Each member gives its vote to the class that it predicts. Of numbers, the weighted median wins."""
@@ -50,3 +57,9 @@ class WeightedVote(NamedTuple):
 
 
 Formula = LinearSum | TermSum | TreeSum | WeightedVote
+
+
+def scale_of(formula: Formula, n_classes: int) -> Scale:
+    if isinstance(formula, WeightedVote):
+        return "log-odds" if n_classes else "value"
+    return formula.scale
