@@ -1,60 +1,52 @@
 """The report on a model: after `fit`, or for `show`."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from stockboost.evaluation.record import as_score
-from stockboost.inputs import Baskets
+from stockboost.inputs import Baskets, Indicators
 from stockboost.jsonio.fields import encode
+from stockboost.learners.description import threshold_of
 from stockboost.learners.model import Model
 from stockboost.messages import counted, some
 from stockboost.report.document import Listing, Report, Table
 from stockboost.report.tables.charts import data_charts
-from stockboost.report.tables.parts import Detail, model_parts, shortened
-from stockboost.report.tables.verdict import model_sentence, score_sentences
+from stockboost.report.tables.parts import DataOnly, Detail, Keyed, model_parts, shortened
+from stockboost.report.tables.verdict import model_sentence, record_sentences
 from stockboost.tables.dataset import Dataset
 
-_ON_TRAINING_ROWS = (
-    "A score on training rows flatters the model. `stockboost evaluate` scores it on unseen rows."
-)
+_LINES_AFTER_FIT = 20
 
 
 def fit_report(model: Model, dataset: Dataset) -> Report:
-    report = model_report(model, Detail(lines=30))
+    report = model_report(model, Detail(lines=_LINES_AFTER_FIT, dataset=dataset))
     return replace(report, sections=[*report.sections, *data_charts(model, dataset)])
 
 
 def model_report(model: Model, detail: Detail = Detail()) -> Report:
-    report = _report(model, detail)
-    if not isinstance(model.inputs, Baskets):
-        return report
-    from stockboost.course.saving import ensemble_of
-    from stockboost.report.course.stumps import basket_tables
-
-    return replace(report, sections=[*report.sections, *basket_tables(ensemble_of(model))])
-
-
-def _report(model: Model, detail: Detail) -> Report:
-    parts = list(model_parts(model, detail))
+    parts = list(_parts(model, detail))
+    contents = [(key, part.content if isinstance(part, DataOnly) else part) for key, part in parts if key]
     data: dict[str, Any] = {
         "learner": model.kind,
         "target": model.target,
         "classes": model.classes,
         "features": model.feature_names,
         "training": encode(model.training),
+        "threshold": threshold_of(model) if model.learner and len(model.classes) == 2 else None,
+        "calibration": model.calibration and asdict(model.calibration),
     }
-    for key, section in parts:
-        if isinstance(section, Listing | Table):
-            data[key] = section.lines if isinstance(section, Listing) else records(section)
+    for key, content in contents:
+        data.setdefault(key, _as_data(content))
+    sections = [part for _, part in parts if not isinstance(part, DataOnly)]
     features = Table("Features", ["feature"], [[name] for name in model.feature_names])
     return Report(
         f"Model of {model.target}" if model.target else "Model",
         [*_outcome(model), " ".join([model_sentence(model), *_provenance(model)])],
-        [shortened(section, detail.lines) for _, section in parts],
+        sections if detail.full else [shortened(section, detail.lines) for section in sections],
         data,
-        next((section for _, section in parts if isinstance(section, Table)), features),
+        next((content for _, content in contents if isinstance(content, Table)), features),
         [f"{file.name}, SHA-256 {file.sha256}" for file in model.training.files if file.sha256],
     )
 
@@ -65,15 +57,38 @@ def records(table: Table) -> list[dict[str, Any]]:
     return [dict(zip(keys, row, strict=True)) for row in table.rows]
 
 
+def _as_data(content: Any) -> Any:
+    if isinstance(content, Table):
+        return records(content)
+    return content.lines if isinstance(content, Listing) else content
+
+
+def _parts(model: Model, detail: Detail) -> Iterator[Keyed]:
+    match model.inputs:
+        case Baskets():
+            from stockboost.course.saving import ensemble_of
+            from stockboost.report.course.stumps import basket_tables
+
+            yield from model_parts(model, detail)
+            yield from (("", table) for table in basket_tables(ensemble_of(model)))
+        case Indicators():
+            from stockboost.report.backtest.strategy import strategy_sentences
+            from stockboost.report.inputs import indicator_table
+
+            yield "", " ".join(strategy_sentences(model.inputs))
+            yield from model_parts(model, detail)
+            yield "inputs", indicator_table(model.inputs, model.preprocessing.columns)
+        case _:
+            yield from model_parts(model, detail)
+
+
 def _outcome(model: Model) -> list[str]:
     if model.projection and not model.learner:
         kept = len(model.projection.components)
         with np.errstate(all="ignore"):
             share = model.projection.explained[:kept].sum()
         return [f"{share:.1%} of the variance lies in {counted(kept, 'component')}."]
-    if (score := model.training.score) is None:
-        return []
-    return score_sentences(as_score(score), score.on, None if score.unseen else _ON_TRAINING_ROWS)
+    return record_sentences(model.training)
 
 
 def _provenance(model: Model) -> list[str]:

@@ -1,7 +1,10 @@
-"""The parts of a learner's description as sections of a report: rules, votes, coefficients, components."""
+"""The parts of a learner's description as sections of a report: rules, curves, coefficients, components."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -9,27 +12,39 @@ from stockboost.errors import StockboostError
 from stockboost.learners.description import (
     Coefficients,
     Components,
+    LearningCurve,
     Note,
     OutOfBagScore,
     Part,
     Rounds,
+    Scorecard,
     StumpRule,
-    Threshold,
     TreeRules,
+    TreeScores,
+    threshold_of,
 )
+from stockboost.learners.formulas import TermSum, WeightedVote
 from stockboost.learners.model import Model
 from stockboost.learners.projection import Projection
-from stockboost.learners.stump import Stump
 from stockboost.learners.tree import Tree
+from stockboost.learners.votes import simplified
 from stockboost.messages import counted
-from stockboost.report.charts import bar_chart
-from stockboost.report.document import Listing, Section, Table
+from stockboost.report.charts import GREY
+from stockboost.report.document import Chart, Listing, Section, Table, number_text
 from stockboost.report.tables.charts import scree_chart
+from stockboost.report.tables.coefficients import coefficient_table, sigmoid_charts
+from stockboost.report.tables.curves import curve_charts
+from stockboost.report.tables.importances import importances
 from stockboost.report.tables.rules import Wording, depth_within
+from stockboost.report.tables.scorecard import full_scorecard, short_scorecard
+from stockboost.tables.dataset import Dataset
 from stockboost.tables.roles import label_horizon
 
-_MOST_BARS = 25
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _MOST_LOADINGS = 6
+_STUMP_COLUMNS = ["if", "then", "else", "if missing"]
 
 
 @dataclass(frozen=True)
@@ -39,39 +54,35 @@ class Detail:
     depth: int | None = None
     #: Which tree of an ensemble to print, from 1.
     tree: int | None = None
+    #: Cut nothing short.
+    full: bool = False
+    #: The training rows, if they are at hand.
+    dataset: Dataset | None = None
 
 
-def model_parts(model: Model, detail: Detail) -> Iterator[tuple[str, Section]]:
-    """The sections that explain a model, the chief one first, each with its key in JSON."""
+class DataOnly(NamedTuple):
+    """What goes into JSON and CSV, but not into the report for people."""
+
+    content: Any
+
+
+#: A section with its key in JSON, which is empty if JSON leaves it out.
+Keyed = tuple[str, Section | DataOnly]
+
+
+def model_parts(model: Model, detail: Detail) -> Iterator[Keyed]:
+    """The sections that explain a model, the chief one first."""
     if model.learner:
         if detail.tree and not isinstance(model.learner, Tree):
-            yield from _rules(model, _nth_tree(model, detail.tree), f"Tree {detail.tree}", detail)
+            yield from _member_rules(model, detail.tree, detail)
         for part in model.learner.describe():
             yield from _sections(model, part, detail)
+        if decision := " ".join(_decision(model)):
+            yield "", decision
         yield from importances(model)
     if model.projection:
         prefix = "reducer_" if model.learner else ""
-        yield from ((prefix + key, section) for key, section in _components(model, model.projection))
-
-
-def _sections(model: Model, part: Part, detail: Detail) -> Iterator[tuple[str, Section]]:
-    match part:
-        case Note(text):
-            yield "", text
-        case StumpRule(stump):
-            yield "stumps", Table("Rule", ["if", "then", "else", "if missing"], [Wording(model).stump(stump)])
-        case TreeRules(tree):
-            yield from _rules(model, tree, "Rules", detail)
-        case Rounds():
-            yield _votes(model, part)
-        case Coefficients():
-            yield "coefficients", _coefficients(model, part)
-        case Components(projection):
-            yield from _components(model, projection)
-        case OutOfBagScore(score):
-            yield "", _out_of_bag(model, score)
-        case Threshold(probability) if len(model.classes) == 2:
-            yield "", f"It answers {model.classes[1]} when the probability of that exceeds {probability:g}."
+        yield from ((key and prefix + key, section) for key, section in _components(model, model.projection))
 
 
 def shortened(section: Section, lines: int) -> Section:
@@ -81,42 +92,122 @@ def shortened(section: Section, lines: int) -> Section:
     return replace(section, rows=section.rows[:lines], note=note.strip())
 
 
-def importances(model: Model) -> Iterator[tuple[str, Section]]:
-    with np.errstate(all="ignore"):
-        shares = model.predictor.importances(len(model.names.features))
-    if shares is None:
-        return
-    rows = [(model.names.features[at], float(shares[at])) for at in np.argsort(-shares, kind="stable")]
-    yield "importances", Table("Feature importance", ["feature", "importance"], rows, {"importance": ".1%"})
-    names, values = zip(*rows[:_MOST_BARS], strict=True)
-    yield "", bar_chart("The features that count most", names, values, "share of importance")
+def _sections(model: Model, part: Part, detail: Detail) -> Iterator[Keyed]:
+    match part:
+        case Note(text):
+            yield "", text
+        case StumpRule(stump):
+            yield "stumps", Table("Rule", _STUMP_COLUMNS, [Wording(model, detail.full).stump(stump)])
+        case TreeRules(tree):
+            yield from _rules(model, tree, "Rules", detail)
+        case Rounds():
+            yield from _rounds(model, part, detail)
+        case Scorecard(formula):
+            yield from _scorecard(model, formula, detail)
+        case LearningCurve():
+            yield "learning_curve", DataOnly(part.losses)
+            yield "", _learning_curve(part)
+        case TreeScores(scores):
+            yield from _tree_scores(model, scores, detail)
+        case Coefficients():
+            yield "coefficients", coefficient_table(model, part)
+            if len(model.classes) == 2:
+                yield from (("", chart) for chart in sigmoid_charts(model, detail.dataset))
+        case Components(projection):
+            yield from _components(model, projection)
+        case OutOfBagScore(score):
+            yield "", _out_of_bag(model, score)
 
 
-def _nth_tree(model: Model, number: int) -> Tree:
+def _decision(model: Model) -> Iterator[str]:
+    if model.calibration:
+        yield "Its probabilities are calibrated."
+    if len(model.classes) == 2:
+        threshold = number_text(threshold_of(model))
+        yield f"It answers {model.classes[1]} when the probability of that exceeds {threshold}."
+    elif model.class_weights:
+        yield "It answers the class whose probability is highest for that class's rarity."
+
+
+def _member_rules(model: Model, number: int, detail: Detail) -> Iterator[Keyed]:
     trees = model.predictor.member_trees()
     if number > len(trees):
         raise StockboostError(f"There is no tree {number}: this model has {counted(len(trees), 'tree')}.")
-    return trees[number - 1]
+    tree, title = trees[number - 1], f"Tree {number}"
+    if model.classes and not tree.n_classes:
+        outputs = getattr(model.predictor.formula(), "tree_outputs", None)
+        label = model.classes[outputs[number - 1] if outputs and len(model.classes) > 2 else -1]
+        title += f", which adds to the log-odds of {label}"
+    yield from _rules(model, tree, title, detail)
 
 
-def _rules(model: Model, tree: Tree, title: str, detail: Detail) -> Iterator[tuple[str, Section]]:
-    lines = list(Wording(model).tree(tree, detail.depth or depth_within(tree, detail.lines)))
+def _rules(model: Model, tree: Tree, title: str, detail: Detail) -> Iterator[Keyed]:
+    depth = detail.depth or (len(tree.feature) if detail.full else depth_within(tree, detail.lines))
+    lines = list(Wording(model, detail.full).tree(tree, depth))
     yield "rules", Listing(title, lines)
-    cut = " ... marks one that goes deeper; `stockboost show --depth N` prints more."
     if len(lines) > 1:
-        yield "", "* marks the branch for missing values." + cut * (len(lines) < len(tree.feature) - 1)
+        note = "* marks the branch for missing values."
+        if len(lines) < len(tree.feature) - 1:
+            note += " ... marks one that goes deeper; `stockboost show --depth N` prints more."
+        yield "", note
 
 
-def _votes(model: Model, boosted: Rounds) -> tuple[str, Section]:
-    wording, stumps = Wording(model), isinstance(boosted.members[0], Stump)
-    rounds = enumerate(zip(boosted.members, boosted.votes, boosted.errors, strict=True), 1)
-    rows = [
-        (number, *(wording.stump(member) if isinstance(member, Stump) else ()), vote, error)
-        for number, (member, vote, error) in rounds
-    ]
-    columns = ["round", *(["if", "then", "else", "if missing"] if stumps else []), "vote", "error"]
+def _rounds(model: Model, boosted: Rounds, detail: Detail) -> Iterator[Keyed]:
+    """Stumps are shown merged into one curve for each column."""
+    formula = simplified(WeightedVote(boosted.members, boosted.votes), len(model.classes))
+    rounds = list(zip(range(1, len(boosted.votes) + 1), boosted.votes, boosted.errors, strict=True))
     formats = {"vote": ".3f", "error": ".3f"}
-    return "stumps" if stumps else "rounds", Table("Stumps" if stumps else "Rounds", columns, rows, formats)
+    if not isinstance(formula, TermSum):
+        yield "rounds", Table("Rounds", ["round", "vote", "error"], rounds, formats)
+        return
+    rules = map(Wording(model, full=True).stump, boosted.members)
+    rows = [(number, *rule, vote, error) for (number, vote, error), rule in zip(rounds, rules, strict=True)]
+    stumps = Table("Stumps", ["round", *_STUMP_COLUMNS, "vote", "error"], rows, formats)
+    yield "stumps", stumps if detail.full else DataOnly(stumps)
+    yield from _scorecard(model, formula, detail)
+
+
+def _scorecard(model: Model, formula: TermSum, detail: Detail) -> Iterator[Keyed]:
+    every_step = full_scorecard(model, formula)
+    yield "scorecard", every_step if detail.full else DataOnly(every_step)
+    yield from (("", chart) for chart in curve_charts(model, formula))
+    if not detail.full:
+        yield "", short_scorecard(model, formula, detail.lines)
+
+
+def _learning_curve(curve: LearningCurve) -> Chart:
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        axes.plot(range(1, len(curve.losses) + 1), curve.losses)
+        axes.axvline(curve.kept, color=GREY, linestyle=":")
+        axes.set(xlabel="round", ylabel=f"held-out {curve.loss}")
+
+    return Chart("The loss, round by round", draw, "The model keeps the rounds up to the dotted line.", 2.6)
+
+
+def _tree_scores(model: Model, scores: Sequence[float], detail: Detail) -> Iterator[Keyed]:
+    measure, spec = ("accuracy", ".1%") if model.classes else ("R²", ".3f")
+    yield "tree_scores", DataOnly(scores)
+    if not (known := [score for score in scores if np.isfinite(score)]):
+        return
+    low, middle, high = (format(value, spec) for value in np.quantile(known, [0, 0.5, 1]))
+    yield (
+        "",
+        (
+            f"Alone, on rows that it did not see, a tree's {measure} has a median of {middle}, "
+            f"and runs from {low} to {high}."
+        ),
+    )
+    if detail.tree and np.isfinite(scores[detail.tree - 1]):
+        yield "", f"That of tree {detail.tree} is {scores[detail.tree - 1]:{spec}}."
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        axes.plot(range(1, len(scores) + 1), scores, "o", markersize=3)
+        axes.set(xlabel="tree", ylabel=f"{measure} on rows left out")
+        axes.grid(axis="y")
+
+    yield "", Chart(f"Each tree's own {measure}", draw, height=2.4)
 
 
 def _out_of_bag(model: Model, score: float) -> str:
@@ -130,38 +221,7 @@ def _out_of_bag(model: Model, score: float) -> str:
     return sentence
 
 
-def _coefficients(model: Model, linear: Coefficients) -> Table:
-    """In the user's units, whatever scaling the solver saw."""
-    steps, width = model.preprocessing, len(model.names.features)
-    scaled = not model.projection and steps.scales is not None and steps.centres is not None
-    centres, scales = (steps.centres, steps.scales) if scaled else (np.zeros(width), np.ones(width))
-    rows = []
-    with np.errstate(all="ignore"):
-        for label, standard, intercept in zip(
-            model.classes[-len(linear.intercepts) :],
-            linear.slopes,
-            linear.intercepts,
-            strict=True,
-        ):
-            slopes = standard / scales
-            rows.append((str(label), "(intercept)", intercept - slopes @ centres, None, None))
-            for at in np.argsort(-np.abs(standard), kind="stable"):
-                per_deviation = standard[at] if scaled else None
-                rows.append(
-                    (str(label), model.names.features[at], slopes[at], np.exp(slopes[at]), per_deviation)
-                )
-    note = "One more unit of a feature adds its coefficient to the class's log-odds"
-    note += (
-        ", and multiplies the odds by its odds ratio."
-        if len(model.classes) == 2
-        else " against the average class."
-    )
-    return Table(
-        "Coefficients", ["class", "feature", "coefficient", "odds ratio", "per deviation"], rows, note=note
-    )
-
-
-def _components(model: Model, projection: Projection) -> Iterator[tuple[str, Section]]:
+def _components(model: Model, projection: Projection) -> Iterator[Keyed]:
     first_stage = projection is model.projection or not model.projection
     features = model.feature_names if first_stage else model.names.features
     names = projection.component_names
