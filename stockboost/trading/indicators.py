@@ -34,12 +34,8 @@ def ama(prices: Floats, period: int = 9, fast: int = 2, slow: int = 30) -> Float
     efficiency = _share(np.abs(prices[period:] - prices[:-period]), travelled)
     fastest, slowest = 2 / (fast + 1), 2 / (slow + 1)
     steps = (efficiency * (fastest - slowest) + slowest) ** 2
-
-    average, averages = float(prices[period - 1]), [np.nan] * period
-    for step, price in zip(steps.tolist(), prices[period:].tolist(), strict=True):
-        average += step * (price - average)
-        averages.append(average)
-    return np.array(averages)
+    averages = _smoothed(prices[period - 1 :], np.append(1.0, steps))
+    return np.append(np.full(period, np.nan), averages[1:])
 
 
 def adx(highs: Floats, lows: Floats, closes: Floats, period: int = 14) -> Floats:
@@ -107,9 +103,22 @@ def weekday(dates: np.ndarray) -> Floats:
     return pd.DatetimeIndex(dates).weekday.to_numpy(float)
 
 
-def _smoothed(values: Floats, step: float) -> Floats:
-    """Start at the first value, and move `step` of the way to each later one."""
-    return pd.Series(values).ewm(alpha=step, adjust=False).mean().to_numpy()
+def _smoothed(values: Floats, steps: float | Floats) -> Floats:
+    """Start at the first value, and move a step of the way to each later one: `A += step * (value - A)`.
+
+    This is a prefix scan, so it takes log2(bars) passes of numpy and no loop over the bars. Before a pass,
+    `sums` holds what the last `span` values add to each average, and `kept` the weight left for earlier ones.
+    """
+    sums, kept, span = steps * (values - values[0]), 1 - steps, 1
+    while span < len(values):
+        if isinstance(kept, np.ndarray):
+            sums[span:] += kept[span:] * sums[:-span]
+            kept[span:] = kept[span:] * kept[:-span]
+        else:
+            sums[span:] += kept * sums[:-span]
+            kept *= kept
+        span *= 2
+    return values[0] + sums
 
 
 def _directional_moves(highs: Floats, lows: Floats) -> tuple[Floats, Floats]:

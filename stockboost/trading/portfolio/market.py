@@ -67,10 +67,9 @@ class Market:
     def values_at_opens(self) -> Floats:
         """What a share is worth at each open, and then at the last close. With no bar, it keeps its price."""
         values = np.vstack([self.opens, self.closes[-1]])
-        last_closes = np.full(len(self.tickers), np.nan)
-        for closes, next_values in zip(self.closes, values[1:], strict=True):
-            np.copyto(last_closes, closes, where=~np.isnan(closes))
-            np.copyto(next_values, last_closes, where=np.isnan(next_values))
+        gapped = np.isnan(self.opens).any(axis=0)
+        last_closes = pd.DataFrame(self.closes[:, gapped]).ffill().to_numpy()
+        values[1:, gapped] = np.where(np.isnan(values[1:, gapped]), last_closes, values[1:, gapped])
         return values
 
     def equal_targets(self, bars: Ints) -> Targets:
