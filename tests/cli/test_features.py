@@ -54,7 +54,7 @@ def test_evaluate_takes_the_table_and_leaves_the_gap_unasked(cli, bars):
     ("options", "message"),
     [
         (["--adx", 400], "bars.csv: ADX(400) needs at least 800 bars"),
-        (["--bands", "20,2,2"], "not of the form N,DEVIATIONS"),
+        (["--bands", "20,2,2"], "not of the form bands:period:deviations"),
         (["--from", "2021-01-01"], "run from 2020-01-01 to 2020-01-30"),
         (["--horizon", 0], "--horizon"),
         (["-o", "bars.csv"], "is an input"),
