@@ -100,7 +100,7 @@ def hour(dates: np.ndarray) -> Floats:
 
 def weekday(dates: np.ndarray) -> Floats:
     """0 for Monday."""
-    return pd.DatetimeIndex(dates).weekday.to_numpy(float)
+    return pd.DatetimeIndex(dates).day_of_week.to_numpy(float)
 
 
 def _smoothed(values: Floats, steps: float | Floats) -> Floats:

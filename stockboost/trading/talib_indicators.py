@@ -44,7 +44,7 @@ class TalibIndicator:
             raise StockboostError(f"{self.name} needs a series of {unknown.pop()}, which bars do not have.")
         function = abstract.Function(self.function_name, **parameters)
         call = f"{self.function_name}({', '.join(f'{key}={value:g}' for key, value in parameters.items())})"
-        if function.lookback < 0:
+        if not all(abs(value) < 2**31 for value in parameters.values()) or function.lookback < 0:
             raise StockboostError(f"TA-Lib refuses {call}: a parameter is out of its range.")
         names, reads = (
             function.output_names,

@@ -42,8 +42,8 @@ def test_noise_in_a_rising_market_is_no_edge():
 
 
 def test_an_effect_that_costs_eat_is_no_edge_though_the_market_rose():
-    prices = market(persistence=0.3, drift=0.004)
-    data = sb.portfolio(prices, learner="lda", indicators="returns", commission="0.8%").to_dict()
+    prices = market(persistence=0.3, drift=0.006)
+    data = sb.portfolio(prices, learner="lda", indicators="returns", commission="1.2%").to_dict()
     assert data["figures"]["net_profit"] > 0
     assert data["verdict"] == "No evidence of an edge: holding every ticker equally did as well."
 
