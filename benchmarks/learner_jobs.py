@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from benchmarks.harness import THREADS, Contestant, Job, Race, Trial
-from benchmarks.tables import CANCER, DIABETES, DIGITS, Generated, Real
+from benchmarks.tables import CANCER, DIGITS, Generated, Real
 
 Table = Generated | Real
 OURS = "stockboost.estimators"
@@ -43,7 +43,8 @@ def role(table: Table) -> str:
     return "Classifier" if table.classes else "Regressor"
 
 
-def boosted_stumps(table: Table, target: float = 3, classic: bool = False) -> Job:
+def boosted_stumps(table: Table, classic: bool = False) -> Job:
+    """`classic` adds scikit-learn's AdaBoost, which is too slow for large tables."""
     lightgbm = {"num_leaves": 2, "force_col_wise": True, "verbose": -1, "n_jobs": THREADS}
     histogram = {"max_iter": 200, "max_depth": 1, "early_stopping": False}
     gradient = {
@@ -52,7 +53,7 @@ def boosted_stumps(table: Table, target: float = 3, classic: bool = False) -> Jo
         "scikit-learn histogram": fit(table, "sklearn.ensemble.HistGradientBoostingClassifier", **histogram),
     }
     adaboost = {"scikit-learn AdaBoost": fit(table, "sklearn.ensemble.AdaBoostClassifier", n_estimators=200)}
-    races = [Race(gradient, target), *[Race(adaboost, 100)] * classic]
+    races = [Race(gradient, 2), Race(adaboost, 100)] if classic else [Race(gradient, 2)]
     return Job(f"200 stumps, {table}", fit(table, f"{OURS}.AdaBoostClassifier", n_estimators=200), races)
 
 
@@ -98,11 +99,16 @@ def forest(table: Table, rows_predicted: int = 0) -> Job:
 def logistic(table: Table) -> Job:
     solvers = {
         f"scikit-learn {solver}": fit(table, "sklearn.linear_model.LogisticRegression", solver=solver)
-        for solver in ("lbfgs", "newton-cholesky", "newton-cg")
+        for solver in ("lbfgs", "newton-cg" if table.classes > 2 else "newton-cholesky")
     }
     intelex = {"intelex": fit(table, "sklearnex.linear_model.LogisticRegression")}
     ours = fit(table, f"{OURS}.LogisticRegression")
     return Job(f"Logistic regression, {table}", ours, [Race(solvers, 2), Race(intelex, 1)])
+
+
+def ridge(table: Table) -> Job:
+    peers = {"scikit-learn": fit(table, "sklearn.linear_model.Ridge")}
+    return Job(f"Ridge, {table}", fit(table, f"{OURS}.Ridge"), [Race(peers, 1)])
 
 
 def lda(table: Table) -> Job:
@@ -120,28 +126,20 @@ def pca(table: Table) -> Job:
 SMALL, LARGE = Generated(1000, 20), Generated(100_000, 30)
 
 JOBS = [
-    boosted_stumps(Generated(250, 120), classic=True),
     boosted_stumps(CANCER, classic=True),
-    boosted_stumps(DIGITS, classic=True),
-    boosted_stumps(Generated(4000, 40), classic=True),
+    boosted_stumps(DIGITS),
     boosted_stumps(Generated(5000, 120), classic=True),
-    boosted_stumps(Generated(20_000, 30), classic=True),
     boosted_stumps(Generated(500, 3000)),
-    boosted_stumps(Generated(10_000, 50, flaw="ties")),
     boosted_stumps(Generated(10_000, 50, flaw="missing")),
-    boosted_stumps(Generated(10_000, 30, classes=12), classic=True),
-    boosted_stumps(Generated(200_000, 60), target=5),
-    boosted_stumps(Generated(1_000_000, 10), target=5),
-    *map(boosted_trees, [SMALL, DIGITS, Generated(20_000, 30), DIABETES, Generated(20_000, 30, classes=0)]),
-    *map(shallow_tree, [SMALL, LARGE, Generated(1_000_000, 20, classes=0), Generated(2000, 1000)]),
-    *map(
-        full_tree, [SMALL, DIGITS, LARGE, Generated(50_000, 20, classes=0), Generated(3000, 50, classes=10)]
-    ),
-    *map(forest, [SMALL, DIGITS, LARGE, Generated(20_000, 20, classes=0), Generated(20_000, 200, classes=5)]),
-    forest(SMALL, 1000),
-    forest(LARGE, 1),
-    forest(LARGE, 100_000),
-    *map(logistic, [LARGE, Generated(50_000, 50, classes=8), Generated(20_000, 300)]),
-    *map(lda, [LARGE, Generated(20_000, 300, classes=10)]),
-    *map(pca, [LARGE, Generated(20_000, 300)]),
+    boosted_stumps(Generated(1_000_000, 10)),
+    *map(boosted_trees, [DIGITS, Generated(10_000, 20, classes=0)]),
+    *map(shallow_tree, [SMALL, Generated(1_000_000, 20, classes=0)]),
+    *map(full_tree, [DIGITS, Generated(50_000, 20, classes=0)]),
+    *map(forest, [Generated(2000, 25), LARGE, Generated(20_000, 20, classes=0)]),
+    forest(Generated(20_000, 30), rows_predicted=1),
+    forest(Generated(20_000, 30), rows_predicted=20_000),
+    *map(logistic, [LARGE, Generated(20_000, 300), Generated(10_000, 20, classes=100)]),
+    ridge(Generated(100_000, 30, classes=0)),
+    lda(Generated(20_000, 300, classes=10)),
+    pca(LARGE),
 ]

@@ -58,7 +58,7 @@ class Adapter(BaseEstimator):
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Store `__init__`'s arguments unchanged under their own names, as scikit-learn requires."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def _settings(self) -> Any:
         values = self._setting_values().items()

@@ -187,4 +187,6 @@ class PCA(_Projector):
 
     def _unscaled(self, features: Floats) -> Floats:
         steps = self._model.preprocessing
-        return features if steps.scales is None else features * steps.scales + steps.centres
+        if steps.centres is None or steps.scales is None:
+            return features
+        return features * steps.scales + steps.centres

@@ -150,4 +150,5 @@ class HasImportances(Predictor):
         if model.projection:  # a component's share is divided by its squared loadings
             shares = shares @ [as_shares(loadings**2) for loadings in model.projection.components]
         numbers = {name: at for at, name in enumerate(model.preprocessing.columns)}
-        return np.bincount([numbers[name] for name, _ in model.preprocessing.sources], shares, len(numbers))
+        columns = [numbers[name] for name, _ in model.preprocessing.sources]
+        return np.bincount(columns, shares, len(numbers)).astype(float)

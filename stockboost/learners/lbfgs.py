@@ -18,14 +18,14 @@ _ROUNDING = 1e-14
 class Preconditioner(NamedTuple):
     #: Multiplies a gradient by an estimate of the inverse Hessian.
     solve: Callable[[Floats], Floats]
-    #: How far the parameters may move, in the Hessian's own norm, before the estimate is out of date.
-    radius: float
+    #: Whether the estimate is too old to serve at these parameters.
+    is_stale: Callable[[Floats], bool]
 
 
 class _Step(NamedTuple):
     move: Floats
     gradient_change: Floats
-    #: The product of the two: the squared length of the move in the Hessian's norm.
+    #: The dot product of the two.
     curvature: float
 
 
@@ -41,11 +41,11 @@ def minimise(
     It stops when the next step is expected to lower the loss by less than `least_gain`.
     """
     loss, gradient = loss_and_gradient(parameters)
-    preconditioner, travelled = preconditioner_at(parameters), 0.0
+    preconditioner = preconditioner_at(parameters)
     history: deque[_Step] = deque(maxlen=_HISTORY_LENGTH)
     for iteration in range(1, max_iter + 1):
-        if travelled > preconditioner.radius:
-            preconditioner, travelled = preconditioner_at(parameters), 0.0
+        if preconditioner.is_stale(parameters):
+            preconditioner = preconditioner_at(parameters)
         move = -_two_loop_recursion(gradient, history, preconditioner)
         if -np.vdot(move, gradient) / 2 <= max(least_gain, _ROUNDING * loss):
             return parameters + move, iteration
@@ -58,7 +58,6 @@ def minimise(
         gradient_change = new_gradient - gradient
         if (curvature := float(np.vdot(move, gradient_change))) > 0:
             history.append(_Step(move, gradient_change, curvature))
-            travelled += np.sqrt(curvature)
         parameters, loss, gradient = parameters + move, new_loss, new_gradient
     return parameters, max_iter + 1
 

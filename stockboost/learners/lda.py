@@ -164,7 +164,8 @@ def fit_lda(
 
 def _class_means(features: Floats, target: Ints, shares: Floats, n_classes: int) -> tuple[Floats, Floats]:
     """Each class's share of the weight, and its (classes, features) mean: 0 if it has no rows."""
-    priors, classes = np.bincount(target, shares, n_classes), np.arange(n_classes)[:, np.newaxis]
+    priors = np.bincount(target, shares, n_classes).astype(float)
+    classes = np.arange(n_classes)[:, np.newaxis]
     sums = np.zeros((n_classes, features.shape[1]))
     for rows in row_blocks(len(features), n_classes):
         sums += (target[rows] == classes) * shares[rows] @ features[rows]

@@ -98,7 +98,7 @@ def _solve_penalised(gram: Floats, right_side: Floats, alpha: float) -> Floats:
     refuse_gaps(gram)
     diagonal = gram.diagonal() * (1 + _JITTER) + alpha
     np.fill_diagonal(gram, np.where(diagonal > 0, diagonal, 1))
-    return np.linalg.solve(gram, right_side)
+    return np.linalg.solve(gram, right_side).astype(float)
 
 
 LEARNER = Learner(LinearSettings, fit_linear, Linear, classifies=False, regresses=True)

@@ -7,7 +7,6 @@ log-odds have moved far. It only chooses directions: the minimum is that of the 
 Parameters are one (outputs, features + 1) array, intercepts last. Two classes have one output.
 """
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,7 @@ import numpy as np
 from stockboost.arrays import Floats, Ints
 from stockboost.learners.base import Examples, as_shares, softmax
 from stockboost.learners.lbfgs import Preconditioner, minimise
-from stockboost.learners.scatter import near_origin, refuse_gaps, row_blocks
+from stockboost.learners.scatter import near_origin, refuse_gaps, row_blocks, weighted_rows
 from stockboost.tables.preprocessing import varies
 
 #: Stands in for no penalty, per unit of variance, and keeps the coefficients of separable classes finite.
@@ -29,6 +28,8 @@ _MIN_SAMPLE_ROWS, _MIN_SAMPLE_ROWS_PER_COLUMN, _MAX_STRIDE = 2000, 8, 13
 _WARM_START_ROWS_PER_PARAMETER = 30
 #: With more columns, inverting their covariance costs more than it saves, and only variances are used.
 _MAX_CORRELATED_COLUMNS = 400
+#: The most multiplications that may go into a covariance for each class.
+_MAX_SEPARATE_WORK = 20_000_000
 #: The Hessian is computed again once the log-odds of the uncertain rows have moved by about this much.
 _LOG_ODDS_RADIUS = 2.0
 
@@ -48,13 +49,11 @@ def minimise_log_loss(
         tolerance /= 100
     elif _WARM_START_ROWS_PER_PARAMETER * start.size <= len(sample.target) < len(features):
         start = sample.minimum(penalties, start, max_iter)
-    parameters, iterations = minimise(
-        partial(_loss_and_gradient, features, examples.target, as_shares(weights), penalties),
-        partial(sample.preconditioner, penalties),
-        start,
-        max_iter,
-        least_gain=tolerance**2 / 8,  # what moving the log-odds by `tolerance` is worth at even odds
-    )
+    # At even odds, a move of the log-odds by m is worth m² / 8. Half the tolerance leaves a margin.
+    least_gain = (tolerance / 2) ** 2 / 8
+    loss = partial(_loss_and_gradient, features, examples.target, as_shares(weights), penalties)
+    preconditioner = partial(sample.preconditioner, penalties)
+    parameters, iterations = minimise(loss, preconditioner, start, max_iter, least_gain)
     coefficients = parameters[:, :-1].copy()
     return coefficients, parameters[:, -1] - coefficients @ offset, iterations
 
@@ -131,43 +130,52 @@ class _Sample:
         return minimise(loss, partial(self.preconditioner, penalties), start, max_iter, 1 / rows)[0]
 
     def preconditioner(self, penalties: Floats, parameters: Floats) -> Preconditioner:
-        """A Hessian with one block an output, which for two classes is exact on the sample.
+        """A Hessian with one block per output, which for two classes is exact on the sample.
 
-        Each block is the features' second moment under the row weights `p * (1 - p)`. The blocks keep their
-        own total weight and mean but share one covariance, so that many classes need only one inverse.
+        Each block is the features' second moment under the row weights `p * (1 - p)`.
         """
         outputs = len(parameters)
         probabilities = class_probabilities(_scores(parameters, self.features)).T[-outputs:]
         curvatures = (probabilities * (1 - probabilities) + 1e-12) * self.shares
         totals = curvatures.sum(axis=1, keepdims=True)
         means = curvatures @ self.features / totals
-        diagonal = penalties * outputs + self.missed * self.variances * totals.sum()
-        divide = _inverse_scatter(self.features, curvatures.sum(axis=0), means, totals, diagonal)
+        inverses = self._inverse_covariances(curvatures, means, penalties)
 
         def solve(gradient: Floats) -> Floats:
-            slopes = divide(gradient[:, :-1] - gradient[:, -1:] * means) * (totals.sum() / totals)
+            slopes = (gradient[:, :-1] - gradient[:, -1:] * means) / totals
+            slopes = slopes * inverses if inverses.ndim == 2 else (slopes[:, np.newaxis] @ inverses)[:, 0]
             intercepts = gradient[:, -1:] / totals - (slopes * means).sum(axis=1, keepdims=True)
             step = np.hstack([slopes, intercepts])
             # Adding the same to every class changes no probability, and the penalty wants a sum of zero.
             return step - step.mean(axis=0) if outputs > 1 else step
 
-        return Preconditioner(solve, _LOG_ODDS_RADIUS * np.sqrt(totals.sum()))
+        def is_stale(later: Floats) -> bool:
+            moves = _scores(later - parameters, self.features)
+            return np.einsum("ij,ij,ij->", curvatures, moves, moves) / totals.sum() > _LOG_ODDS_RADIUS**2
 
+        return Preconditioner(solve, is_stale)
 
-def _inverse_scatter(
-    features: Floats, weights: Floats, means: Floats, totals: Floats, diagonal: Floats
-) -> Callable[[Floats], Floats]:
-    """Multiplies by the inverse of the scatter matrix around the outputs' `means`, plus `diagonal`."""
-    centre = weights @ features / weights.sum()
-    around_centre = features - centre
-    around_centre *= np.sqrt(weights)[:, np.newaxis]
-    between = (means - centre) * np.sqrt(totals)
-    squares = np.einsum("ij,ij->j", around_centre, around_centre)
-    # A little over the difference, which keeps duplicate columns invertible.
-    units = (squares * (1 + 1e-10) - (between**2).sum(axis=0) + diagonal) ** -0.5
-    if features.shape[1] > _MAX_CORRELATED_COLUMNS:
-        return lambda vectors: vectors * units**2
-    correlations = (around_centre.T @ around_centre - between.T @ between) * np.outer(units, units)
-    np.fill_diagonal(correlations, 1)
-    inverse = np.linalg.inv(correlations) * np.outer(units, units)
-    return lambda vectors: vectors @ inverse
+    def _inverse_covariances(self, curvatures: Floats, means: Floats, penalties: Floats) -> Floats:
+        """One for each output if that is cheap, and otherwise one that they all share."""
+        outputs, columns = means.shape
+        separate = outputs * self.features.size * columns <= _MAX_SEPARATE_WORK
+        groups = [slice(at, at + 1) for at in range(outputs)] if separate else [slice(None)]
+        return np.array([self._inverse_covariance(curvatures[g], means[g], penalties) for g in groups])
+
+    def _inverse_covariance(self, curvatures: Floats, means: Floats, penalties: Floats) -> Floats:
+        """Of the features around these outputs' means, with the penalty. If too wide, only its diagonal."""
+        total = curvatures.sum()
+        row_shares, output_shares = curvatures.sum(axis=0) / total, curvatures.sum(axis=1) / total
+        centre = output_shares @ means
+        overall = self.features - centre
+        overall *= np.sqrt(row_shares)[:, np.newaxis]
+        between = weighted_rows(means - centre, output_shares)
+        # The factor keeps duplicate columns invertible.
+        variances = np.einsum("ij,ij->j", overall, overall) * (1 + 1e-10) - (between**2).sum(axis=0)
+        variances += penalties * len(means) / total + self.missed * self.variances
+        if len(variances) > _MAX_CORRELATED_COLUMNS:
+            return 1 / variances
+        units = np.outer(variances**-0.5, variances**-0.5)
+        correlations = (overall.T @ overall - between.T @ between) * units
+        np.fill_diagonal(correlations, 1)
+        return np.linalg.inv(correlations) * units

@@ -95,5 +95,11 @@ def test_many_classes_take_few_iterations_and_no_array_of_all_rows_by_all_classe
     assert peak < 30_000 * 200 * 8
 
 
+def test_classes_that_are_nearly_separable_in_very_different_units_converge():
+    features, target = make_blobs(60, 20, centers=6, random_state=0)
+    weights = np.random.default_rng(0).lognormal(0, 3, 60)
+    assert fit_logistic(Examples(features * np.logspace(-5, 5, 20), target, 6, weights)).steps < 300
+
+
 def test_a_tolerance_of_zero_stops_at_rounding_error():
     assert fit_logistic(Examples(*load_wine(return_X_y=True), 3), LogisticSettings(tol=0)).steps < 100
