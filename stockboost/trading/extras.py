@@ -84,6 +84,8 @@ class Extras:
             values = self.own.values[columns_named(self.own.values, settings.own_columns)]
         rows = latest_known(self.own.dates, self.own.seconds, bars)
         _check_overlap(self.own.name, self.own.dates, bars)
+        if _ends_early(self.own.dates, bars):
+            notices.warning("The rows of --features end before the bars do. The last is used from then on.")
         known = values.set_axis(settings.own_columns, axis="columns").reindex(rows).reset_index(drop=True)
         return known, int((rows < 0).sum())
 
@@ -101,8 +103,13 @@ class Extras:
             kept = np.union1d(np.arange(rows[0]), rows[rows >= 0])
             places = np.searchsorted(kept, rows)
             returns = lagged_returns(closes[kept], settings.other_lags)
+            is_known = (rows >= 0) & (bars["date"].to_numpy() <= _next_row_due(dates))
+            if _ends_early(dates, bars):
+                notices.warning(
+                    f"The bars of {name} end on {moment(dates[-1])}. Its later returns are missing."
+                )
             for column, values in zip(other_columns(name, settings), returns, strict=True):
-                columns[column] = np.where(rows >= 0, values[places], np.nan)
+                columns[column] = np.where(is_known, values[places], np.nan)
         return columns
 
 
@@ -131,6 +138,15 @@ def _closing_times(dates: np.ndarray, seconds: int) -> np.ndarray:
     """Never after midnight: a week or a month may be dated by its last day."""
     midnights = (dates.astype("datetime64[D]") + 1).astype("datetime64[s]")
     return np.minimum(dates + np.timedelta64(seconds, "s"), midnights)
+
+
+def _next_row_due(dates: np.ndarray) -> np.datetime64:
+    """By when another row would have been complete, at the slowest pace seen, had the rows gone on."""
+    return dates[-1] + 2 * np.diff(dates).max(initial=np.timedelta64(1, "D"))
+
+
+def _ends_early(dates: np.ndarray, bars: pd.DataFrame) -> bool:
+    return bool(_next_row_due(dates) < bars["date"].to_numpy()[-1])
 
 
 def _check_overlap(name: str, dates: np.ndarray, bars: pd.DataFrame) -> None:

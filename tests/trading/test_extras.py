@@ -61,6 +61,12 @@ def test_another_instruments_returns_are_free_of_splits():
     assert_allclose(table["SPY_return_2"], other["close"].pct_change().shift()[10:])
 
 
+def test_another_instrument_that_ends_early_has_no_later_returns(caplog):
+    other = wandering(100, seed=1, every="D", ticker="SPY")
+    assert sb.features(DAILY, with_=other)["SPY_return_1"].last_valid_index() == 101
+    assert "The bars of SPY end on 2020-04-09" in caplog.text
+
+
 def test_the_returns_of_shorter_bars_span_ours():
     other = wandering(72, seed=1, ticker="SPY")
     table = sb.features(HOURLY, indicators="none", with_=other, timeframe="4h", lags=1)
