@@ -5,30 +5,31 @@ import click
 
 import stockboost
 from stockboost.cli import options
-from stockboost.cli.learner_options import learner_options
+from stockboost.cli.learner_options import table_learner_options
 from stockboost.cli.output import emit
-from stockboost.cli.reading import reading_options, text_option
-from stockboost.cli.table_options import role_options
+from stockboost.cli.table_options import (
+    common_options,
+    role_options,
+    scoring_options,
+    target_option,
+)
 from stockboost.errors import notices
 from stockboost.files import refuse_overwriting
 
 
-@click.command()
+@click.command(cls=options.GroupedCommand)
 @click.argument("table", type=options.INPUT_FILE)
-@role_options
-@learner_options
+@target_option
+@table_learner_options
 @click.option("--model", type=options.OUTPUT_FILE, help="Save the model to this file.")
-@reading_options
-@text_option
-@options.output_format
-@options.html
-@options.seed
-@options.jobs
+@scoring_options
+@role_options
+@common_options
 def fit(table: Path, model: Path | None, output_format: str, html: Path | None, **keywords: Any) -> None:
     """Train a model on any table.
 
-    Text is encoded, gaps are handled, and identifiers and dates are left out. The score printed is
-    one on unseen rows, unless the table is too large or too small for that.
+    Text is encoded, gaps are handled, and identifiers and dates are left out. The score and the
+    importances come from rows that were held out, and the saved model is trained on all of them.
 
     \b
     Example:

@@ -1,9 +1,9 @@
-"""The options that say what to fit, shared by every command that trains on a table."""
+"""The options that say what to fit, shared by every command that trains a model."""
 
 import click
 
 from stockboost.cli.options import Command, with_options
-from stockboost.learners.registry import BUILT_IN, PROJECTIONS
+from stockboost.learners.registry import BUILT_IN, DEFAULT_LEARNER, PROJECTIONS
 
 
 def key_value_pairs(
@@ -21,17 +21,27 @@ def key_value_pairs(
 
 
 def learner_options(command: Command) -> Command:
-    """Add --learner and its companions."""
+    """Add --learner and its companions, for a command that trains only when it is given a learner."""
+    return _with_learner(command, f"What to train: {', '.join(BUILT_IN)}.")
+
+
+def table_learner_options(command: Command) -> Command:
+    return _with_learner(
+        command, f"What to train: {', '.join(BUILT_IN)} or pca.  [default: {DEFAULT_LEARNER}]"
+    )
+
+
+def _with_learner(command: Command, learner_help: str) -> Command:
     return with_options(
         command,
-        click.option("--learner", metavar="KIND", help=f"What to train: {', '.join(BUILT_IN)} or pca."),
+        click.option("--learner", metavar="KIND", help=learner_help),
         click.option(
             "--set",
             "settings",
             multiple=True,
             metavar="KEY=VALUE",
             callback=key_value_pairs,
-            help="A setting of the learner or the projection, such as max_depth=3. Repeat for more.",
+            help="A setting, such as max_depth=3 or threshold=0.3. Repeat for more.",
         ),
         click.option(
             "--reduce",

@@ -1,8 +1,13 @@
-"""The options that say what a table's columns are for, and how its rows are split."""
+"""The options that say what a table's columns are for, how its rows are split, and how they are scored."""
 
 import click
 
-from stockboost.cli.options import Command, with_options
+from stockboost.cli import options
+from stockboost.cli.options import Command, option_group, with_options
+from stockboost.cli.reading import reading_options, text_option
+
+target_option = click.option("--target", metavar="COLUMN", help="The column to predict.")
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
 
 
 def column_names(
@@ -13,10 +18,8 @@ def column_names(
 
 
 def role_options(command: Command) -> Command:
-    """Add --target and its companions."""
-    return with_options(
-        command,
-        click.option("--target", metavar="COLUMN", help="The column to predict."),
+    return option_group(
+        "Columns",
         click.option(
             "--use",
             multiple=True,
@@ -31,20 +34,56 @@ def role_options(command: Command) -> Command:
             "--date", metavar="COLUMN", help="The column that orders the rows in time, if not a date."
         ),
         click.option(
+            "--group",
+            metavar="COLUMN",
+            help="Keep rows with the same value here on one side of every split, or none.  "
+            "[default: a repeated identifier]",
+        ),
+        click.option(
+            "--weight", metavar="COLUMN", help="How much each row counts, in training and in scores."
+        ),
+        click.option(
             "--task",
             type=click.Choice(["classify", "regress"]),
             help="Whether a target of numbers is classes or a quantity.  [default: by its values]",
         ),
         click.option(
-            "--positive", metavar="CLASS", help="Of two classes, the one to detect.  [default: the last]"
+            "--positive",
+            metavar="CLASS",
+            help="Of two classes, the one to detect.  [default: yes, true, 1 or up; else the rarer]",
         ),
+    )(command)
+
+
+def scoring_options(command: Command) -> Command:
+    return with_options(
+        command,
+        click.option(
+            "--metric",
+            metavar="NAME",
+            help="Judge by accuracy, balanced_accuracy, f1, macro_f1, log_loss, brier, roc_auc or "
+            "average_precision; or by r2, mae or rmse.  [default: accuracy, average_precision if one class "
+            "has over 80% of the rows, or r2]",
+        ),
+        click.option("--balance", is_flag=True, help="Let every class count the same, however rare it is."),
+    )
+
+
+def common_options(command: Command) -> Command:
+    """The output's form, the seed, the threads and how the file is read."""
+    return with_options(
+        command,
+        options.output_format,
+        options.html,
+        options.seed,
+        options.jobs,
+        option_group("Reading the file", reading_options, text_option),
     )
 
 
 def split_options(command: Command) -> Command:
-    """Add --split and its companions."""
-    return with_options(
-        command,
+    return option_group(
+        "Splitting the rows",
         click.option(
             "--split",
             type=click.Choice(["holdout", "folds", "walk-forward"]),
@@ -65,4 +104,4 @@ def split_options(command: Command) -> Command:
             metavar="N",
             help="Dates to skip between training and test rows.  [default: the label's horizon]",
         ),
-    )
+    )(command)

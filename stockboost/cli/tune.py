@@ -5,10 +5,16 @@ import click
 
 import stockboost
 from stockboost.cli import options
-from stockboost.cli.learner_options import key_value_pairs, learner_options
+from stockboost.cli.learner_options import key_value_pairs, table_learner_options
 from stockboost.cli.output import emit
-from stockboost.cli.reading import reading_options, text_option
-from stockboost.cli.table_options import role_options, split_options
+from stockboost.cli.table_options import (
+    common_options,
+    role_options,
+    scheduler_option,
+    scoring_options,
+    split_options,
+    target_option,
+)
 from stockboost.errors import notices
 from stockboost.files import refuse_overwriting
 
@@ -18,10 +24,10 @@ def _grid(context: click.Context, option: click.Parameter, texts: tuple[str, ...
     return {key: list(dict.fromkeys(value.strip() for value in values.split(","))) for key, values in pairs}
 
 
-@click.command()
+@click.command(cls=options.GroupedCommand)
 @click.argument("table", type=options.INPUT_FILE)
-@role_options
-@learner_options
+@target_option
+@table_learner_options
 @click.option(
     "--grid",
     multiple=True,
@@ -30,25 +36,17 @@ def _grid(context: click.Context, option: click.Parameter, texts: tuple[str, ...
     callback=_grid,
     help="Values of a setting to try. Repeat to try every combination.",
 )
-@click.option(
-    "--metric",
-    metavar="NAME",
-    help="Rank by accuracy, macro_f1, log_loss or roc_auc; or r2, mae or rmse.  [default: accuracy or r2]",
-)
 @click.option("--model", type=options.OUTPUT_FILE, help="Save the winner, fitted on every row, here.")
+@scoring_options
+@scheduler_option
+@role_options
 @split_options
-@click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
-@reading_options
-@text_option
-@options.output_format
-@options.html
-@options.seed
-@options.jobs
+@common_options
 def tune(table: Path, model: Path | None, output_format: str, html: Path | None, **keywords: Any) -> None:
     """Rank settings by cross-validation, and save the best.
 
-    A hold-out (--test-size) takes no part in the ranking, and scores the winner. All values of
-    n_estimators are scored from one fit, so listing many costs next to nothing.
+    A hold-out (--test-size) takes no part in the ranking, and scores the winner. Values of threshold, and
+    usually of n_estimators, are scored from one fit. --grid threshold=auto tries every whole percentage.
 
     \b
     Example:

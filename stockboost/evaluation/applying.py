@@ -1,21 +1,33 @@
 """Using a saved model on another table: to predict its rows, or to be scored on them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from stockboost.arrays import Ints
 from stockboost.data.options import ReadOptions
 from stockboost.errors import StockboostError, notices
-from stockboost.evaluation.scores import score_of
-from stockboost.evaluation.splitting import independent_rows
+from stockboost.evaluation.drift import find_drift
+from stockboost.evaluation.scores import choose_metric, score_of
+from stockboost.evaluation.splitting import blocks_of
 from stockboost.evaluation.validation import Evaluation, predictions_for
-from stockboost.inputs import Baskets, Columns
+from stockboost.inputs import Baskets, Columns, Indicators
+from stockboost.learners.interface import Answers
 from stockboost.learners.model import Model
 from stockboost.learners.recipe import PREDICTS_NOTHING
 from stockboost.learners.record import SourceFile
 from stockboost.messages import quoted, some
-from stockboost.tables.dataset import MAX_CLASSES, Dataset, labelled_rows
+from stockboost.tables.dataset import (
+    MAX_CLASSES,
+    Dataset,
+    Roles,
+    labelled_rows,
+    read_groups,
+    read_weights,
+    weighted_rows,
+)
 from stockboost.tables.frames import (
     Label,
     TableError,
@@ -43,46 +55,81 @@ def load_for(model: Model, table: TableLike, reading: ReadOptions, keep: Sequenc
 def prediction_table(model: Model, frame: pd.DataFrame, keep: Sequence[str] = ()) -> pd.DataFrame:
     """A row for each row: the columns in `keep`, the prediction, the probabilities, and any projection."""
     kept = {name: frame[name] for name in columns_named(frame, keep)}
-    columns: dict[str, np.ndarray] = {}
-    if model.learner:
-        predicted, probabilities = model.answer(frame)
-        columns["prediction"] = np.array(model.classes, object)[predicted] if model.classes else predicted
-        if probabilities is not None:
-            columns |= zip((f"probability_{label}" for label in model.classes), probabilities.T, strict=True)
+    columns = answer_columns(model.classes, model.answer(frame)) if model.learner else {}
     columns |= model.components(frame)
-    _tell_of_surprises(model, frame)
+    _report_unfamiliar_values(model, frame)
     if taken := kept.keys() & columns:
         raise TableError(f"--keep cannot copy {some(sorted(taken))}: the output has a column of that name.")
     return pd.DataFrame(kept | columns, index=frame.index)
 
 
-def score_model(model: Model, table: LoadedTable, target: str | None) -> tuple[Evaluation, Dataset]:
-    """Score the model as it is. If the table runs past the training period, only later rows count."""
-    frame = table.frame
+def answer_columns(classes: Sequence[Label], answers: Answers) -> dict[str, np.ndarray]:
+    predicted, probabilities = answers
+    if probabilities is None:
+        return {"prediction": predicted}
+    names = (f"probability_{label}" for label in classes)
+    return {"prediction": np.array(classes, object)[predicted]} | dict(
+        zip(names, probabilities.T, strict=True)
+    )
+
+
+def score_model(
+    model: Model, table: LoadedTable, target: str | None, metric: str | None, roles: Roles, jobs: int | None
+) -> tuple[Evaluation, Dataset]:
+    """Score the model as it is. If the table runs past the training period, only later rows count.
+
+    Rows are grouped and weighted as `roles` says, or else as in training if the table has those columns.
+    """
+    frame, record = table.frame, model.training
     if model.learner is None:
         raise StockboostError(PREDICTS_NOTHING)
+    if isinstance(model.inputs, Indicators) and not _column_if_present(frame, model.preprocessing.columns[0]):
+        raise StockboostError(
+            "This model is a trading strategy. Test it on the bars after its training with: "
+            "stockboost backtest BARS --model FILE."
+        )
     if not (target := target or model.target):
         raise TableError("The model does not name its target. Name the column of answers with --target.")
     [target] = columns_named(frame, [target])
-    frame, dates, caveat = _after_training(model, labelled_rows(frame, target), target)
+    weight, group = (
+        columns_named(frame, [asked])[0] if asked else _column_if_present(frame, trained)
+        for asked, trained in ((roles.weight, record.weight_column), (roles.group, record.group_column))
+    )
+    rows = labelled_rows(frame, target)
+    rows = weighted_rows(frame, weight, rows) if weight else rows
+    later, dates, caveat = _after_training(model, frame.iloc[rows], target)
+    frame = frame.iloc[rows[later]]
     digest = table.path and SourceFile.of(table.path).sha256
-    if digest and any(digest == file.sha256 for file in model.training.files) and (caveat or dates is None):
+    if digest and any(digest == file.sha256 for file in record.files) and (caveat or dates is None):
         caveat = "This is the file that trained the model, so the score flatters it."
-    dataset = _with_answers(model, frame, target, dates)
-    predictions = predictions_for(dataset, model)
-    _tell_of_surprises(model, frame)
-    score = score_of(predictions, independent_rows(dataset, np.arange(len(dataset))))
-    return Evaluation(predictions, score, f"{len(frame):,} rows of {table.name}", model, caveat), dataset
+    dataset = replace(
+        _with_answers(model, frame, target, dates),
+        weights=read_weights(frame[weight]) if weight else None,
+        groups=read_groups(frame[group]) if group else None,
+        positions=rows[later],
+    )
+    tested = np.arange(len(dataset))
+    predictions = predictions_for(dataset, tested, model, jobs)
+    _report_unfamiliar_values(model, frame)
+    metric = choose_metric(metric, dataset, balance=record.balance)
+    score = score_of(predictions, metric, blocks_of(dataset, tested), f"{len(frame):,} rows of {table.name}")
+    return Evaluation(predictions, tested, score, model, caveat, importances=record.importances), dataset
+
+
+def _column_if_present(frame: pd.DataFrame, name: str | None) -> str | None:
+    at = positions_in(list(frame.columns), [name])[0] if name else -1
+    return frame.columns[at] if at >= 0 else None
 
 
 def _after_training(
     model: Model, frame: pd.DataFrame, target: str
-) -> tuple[pd.DataFrame, pd.Series | None, str | None]:
+) -> tuple[Ints, pd.Series | None, str | None]:
     """The rows to score, their dates, and a caveat if the model has seen their period."""
-    column, last = model.training.date_column, model.training.last
-    if not (column and last) or (at := positions_in(list(frame.columns), [column])[0]) < 0:
-        return frame, None, None
-    dates = frame.iloc[:, at]
+    every_row = np.arange(len(frame))
+    column, last = _column_if_present(frame, model.training.date_column), model.training.last
+    if not (column and last):
+        return every_row, None, None
+    dates = frame[column]
     try:
         later = dates > (pd.Timestamp(last) if dates.dtype.kind == "M" else float(last))
     except (TypeError, ValueError):
@@ -91,7 +138,7 @@ def _after_training(
     later &= dates.where(later).rank(method="dense") > label_horizon(target)
     if not later.any():
         return (
-            frame,
+            every_row,
             dates,
             f"The model was trained on rows up to {last}, so it has seen this period or later.",
         )
@@ -99,7 +146,7 @@ def _after_training(
         notices.info(
             f"Rows not clear of the training period, which ends {last}, are not scored: {(~later).sum():,}."
         )
-    return frame[later], dates[later], None
+    return np.flatnonzero(later), dates[later], None
 
 
 def _with_answers(model: Model, frame: pd.DataFrame, target: str, dates: pd.Series | None) -> Dataset:
@@ -125,6 +172,12 @@ def _unused_by(model: Model, names: Sequence[str]) -> list[str]:
     return [name for name, at in zip(names, places, strict=True) if at < 0]
 
 
-def _tell_of_surprises(model: Model, frame: pd.DataFrame) -> None:
+def _report_unfamiliar_values(model: Model, frame: pd.DataFrame) -> None:
     for column, values in model.preprocessing.unseen_categories(frame).items():
         notices.info(f"In column {column!r}, the model has no feature for: {some(values)}.")
+    for drift in find_drift(frame, model.training.distributions):
+        notices.warning(
+            f"Column {drift.column!r} lies far outside its training range, {drift.low:,.8g} to "
+            f"{drift.high:,.8g}: it reaches {drift.farthest:,.8g}, and is outside on {drift.rows:,} of "
+            f"{len(frame):,} rows. Check its unit, and do not trust those answers."
+        )

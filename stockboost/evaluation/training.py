@@ -1,84 +1,64 @@
-"""Fitting a model on a whole table, with as honest a score as can be had for little more."""
+"""Fitting a model on a whole table, with a record of how such a model does on unseen rows."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
-from stockboost.errors import StockboostError
-from stockboost.evaluation.intervals import wilson_interval
-from stockboost.evaluation.record import recorded, with_record
-from stockboost.evaluation.scores import Predictions, score_of
-from stockboost.evaluation.splitting import SplitPlan, in_time_order, split_rows
-from stockboost.evaluation.validation import cross_validate, predictions_for
-from stockboost.learners.forest import Forest
+from stockboost.errors import StockboostError, notices
+from stockboost.evaluation.drift import distributions
+from stockboost.evaluation.record import with_record
+from stockboost.evaluation.scores import choose_metric
+from stockboost.evaluation.splitting import SplitPlan, split_rows
+from stockboost.evaluation.validation import Evaluation, cross_validate
 from stockboost.learners.model import Model
 from stockboost.learners.pipeline import fit_dataset
 from stockboost.learners.recipe import Recipe
-from stockboost.learners.record import RecordedScore
 from stockboost.tables.dataset import Dataset
 
-
-class _Budget(NamedTuple):
-    """Sizes decide rather than a clock, so that a refit gives the same bytes."""
-
-    cells: int
-    cells_times_members: int
-
-
-_FOR_FIVE_MORE_FITS = _Budget(50_000, 3_000_000)
-_FOR_ONE_MORE_FIT = _Budget(1_000_000, 100_000_000)
+#: A table within either limit is scored on five folds, and a larger one on a single hold-out. Sizes decide
+#: rather than a clock, so that a refit gives the same bytes.
+_FOLDS_UP_TO_ROWS, _FOLDS_UP_TO_CELLS = 1000, 50_000
 
 
 def train(
-    dataset: Dataset, recipe: Recipe, sources: Sequence[Path] = (), *, seed: int = 0, jobs: int | None = None
+    dataset: Dataset,
+    recipe: Recipe,
+    sources: Sequence[Path] = (),
+    metric: str | None = None,
+    *,
+    seed: int = 0,
+    jobs: int | None = None,
 ) -> Model:
-    """A model of every row, which records its sources and its score."""
-    final = recipe
-    if recipe.kind == "forest" and recipe.settings.bootstrap and _out_of_bag_is_honest(dataset, recipe):
-        final = replace(recipe, settings=replace(recipe.settings, oob_score=True))
-    model = fit_dataset(dataset, final, seed=seed, jobs=jobs)
-    score = None if recipe.kind is None else _score(dataset, recipe, model, seed, jobs)
-    return with_record(model, sources, score)
+    """A model of every row. Its score and importances are those of models of fewer rows, on the others."""
+    metric = choose_metric(metric, dataset, balance=recipe.balance)
+    model = fit_dataset(dataset, recipe, seed=seed, jobs=jobs)
+    evaluation = _evaluate(dataset, recipe, metric, seed, jobs) if recipe.kind else None
+    return with_evaluation(model, dataset, sources, evaluation)
 
 
-def _out_of_bag_is_honest(dataset: Dataset, recipe: Recipe) -> bool:
-    """Not if the other trees' rows come later in time, nor if a projection has seen every label."""
-    return recipe.reduce != "lda" and not in_time_order(dataset, SplitPlan())
-
-
-def _score(dataset: Dataset, recipe: Recipe, model: Model, seed: int, jobs: int | None) -> RecordedScore:
-    cells, members = len(dataset) * len(model.feature_names), getattr(recipe.settings, "n_estimators", 1)
-
-    def validated(plan: SplitPlan, budget: _Budget) -> RecordedScore | None:
-        if cells > budget.cells or cells * members > budget.cells_times_members:
-            return None
-        try:
-            evaluation = cross_validate(
-                dataset, recipe, split_rows(dataset, plan, seed), seed=seed, jobs=jobs
-            )
-        except StockboostError:  # a table can be large enough to fit, yet not to split
-            return None
-        return recorded(evaluation.score, evaluation.rows, unseen=True)
-
-    return (
-        validated(SplitPlan(), _FOR_FIVE_MORE_FITS)
-        or _out_of_bag_score(dataset, recipe, model)
-        or validated(SplitPlan("holdout"), _FOR_ONE_MORE_FIT)
-        or recorded(
-            score_of(predictions_for(dataset, model, jobs)),
-            f"its own {len(dataset):,} training rows",
-            unseen=False,
+def with_evaluation(
+    model: Model, dataset: Dataset, sources: Sequence[Path], evaluation: Evaluation | None
+) -> Model:
+    """Record the files, what each column holds, and what unseen rows showed."""
+    record = replace(model.training, distributions=distributions(dataset.frame))
+    if evaluation:
+        importances = dict(evaluation.importances)
+        record = replace(
+            record, importances=importances, leaks=evaluation.leaks, underfit=evaluation.underfit
         )
-    )
+    return with_record(replace(model, training=record), sources, evaluation.score if evaluation else None)
 
 
-def _out_of_bag_score(dataset: Dataset, recipe: Recipe, model: Model) -> RecordedScore | None:
-    value = model.learner.oob_score if isinstance(model.learner, Forest) else None
-    if value is None or not _out_of_bag_is_honest(dataset, recipe):
-        return None
-    flawless = score_of(Predictions(dataset.classes, dataset.target, dataset.target, None))
-    low, high = wilson_interval(value, len(dataset)) if dataset.classes else (math.nan, math.nan)
-    rows = f"{len(dataset):,} rows, each judged by the trees that never saw it"
-    return recorded(flawless._replace(value=value, low=low, high=high), rows, unseen=True)
+def _evaluate(
+    dataset: Dataset, recipe: Recipe, metric: str, seed: int, jobs: int | None
+) -> Evaluation | None:
+    small = len(dataset) <= _FOLDS_UP_TO_ROWS or dataset.frame.size <= _FOLDS_UP_TO_CELLS
+    for plan in [SplitPlan(), SplitPlan("holdout")] if small else [SplitPlan("holdout")]:
+        try:
+            return cross_validate(
+                dataset, recipe, split_rows(dataset, plan, seed), metric, seed=seed, jobs=jobs
+            )
+        except StockboostError as error:  # a table can be large enough to fit, yet not to split
+            reason = error
+    notices.info(f"The model has no score, as no rows could be held out. {reason}")
+    return None

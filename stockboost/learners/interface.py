@@ -70,6 +70,9 @@ class Answers(NamedTuple):
     #: (rows, classes); None for a quantity.
     probabilities: Floats | None
 
+    def take(self, rows: slice) -> Answers:
+        return Answers(self.predicted[rows], None if self.probabilities is None else self.probabilities[rows])
+
 
 class Names:
     """The features that a learner reads and the classes that it answers, by number and by name."""

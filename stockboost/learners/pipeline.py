@@ -10,7 +10,7 @@ import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.errors import StockboostError
-from stockboost.learners.base import Examples, as_shares
+from stockboost.learners.base import Examples
 from stockboost.learners.calibration import Calibration, HeldOut, fit_calibration, is_improvement
 from stockboost.learners.holdout import holdouts
 from stockboost.learners.interface import Fitted
@@ -20,7 +20,6 @@ from stockboost.learners.recipe import Recipe, plain_settings
 from stockboost.learners.record import TrainingRecord
 from stockboost.learners.registry import projector_named
 from stockboost.tables.dataset import AUTOMATIC, Dataset, Roles
-from stockboost.tables.frames import TableError
 from stockboost.tables.preprocessing import Preprocessing, fit_preprocessing
 
 if TYPE_CHECKING:
@@ -48,12 +47,7 @@ def fit_model(
 
 def fit_dataset(dataset: Dataset, recipe: Recipe, *, seed: int = 0, jobs: int | None = None) -> Model:
     """`fit_model` for a table that is ready, as when many parts of one table are fitted."""
-    if dataset.weights is not None and 0 < np.count_nonzero(dataset.weights) < len(dataset):
-        dataset = dataset.take(np.flatnonzero(dataset.weights))
-    if recipe.threshold is not None and len(dataset.classes) != 2:
-        raise TableError("A threshold applies only to a target with two classes. Leave it out.")
-    if (recipe.balance or recipe.calibrate) and not dataset.classes:
-        raise TableError("--balance and calibrate apply only to a target of classes. Leave them out.")
+    recipe.check_classes(len(dataset.classes))
     dataset = dataset.without_absent_classes()
     preprocessing, examples = _encode(dataset, recipe)
     projection, learner = _fit_stages(examples, recipe, seed, jobs)
@@ -69,10 +63,11 @@ def fit_dataset(dataset: Dataset, recipe: Recipe, *, seed: int = 0, jobs: int | 
     model = Model(preprocessing, projection, learner, dataset.target_name, dataset.classes, training=training)
     if learner is None or not dataset.classes:
         return model
-    calibration = _calibration(learner, examples, recipe, seed, jobs)
-    model = replace(model, calibration=calibration, threshold=recipe.threshold)
-    if recipe.threshold is not None or not (recipe.balance and calibration):
-        return model
+    needed = recipe.balance or recipe.settings.needs_calibration(examples)
+    if needed if recipe.calibrate is None else recipe.calibrate:
+        model = _calibrated(model, examples, recipe, seed, jobs)
+    if recipe.threshold is not None or not (recipe.balance and model.calibration):
+        return replace(model, threshold=recipe.threshold)
     shares = _class_shares(examples)
     if len(shares) == 2:
         return replace(model, threshold=float(shares[1]))
@@ -106,14 +101,15 @@ def _fit_stages(
         examples = _balanced(examples)
     if recipe.reduce:
         projection = projector_named(recipe.reduce).fit(examples, recipe.reduce_settings)
-        examples = replace(examples, features=projection.transform(examples.features))
+        examples = replace(examples, features=projection.transform(examples.features), categories=None)
     if recipe.kind:
         learner = recipe.learner.fit(examples, recipe.settings, seed=seed, jobs=jobs)
     return projection, learner
 
 
 def _class_shares(examples: Examples) -> Floats:
-    return as_shares(np.bincount(examples.target, examples.row_weights(), examples.n_classes))
+    totals = np.bincount(examples.target, examples.row_weights(), examples.n_classes)
+    return totals / totals.sum()
 
 
 def _balanced(examples: Examples) -> Examples:
@@ -123,17 +119,16 @@ def _balanced(examples: Examples) -> Examples:
     return replace(examples, weights=weights)
 
 
-def _calibration(
-    learner: Fitted, examples: Examples, recipe: Recipe, seed: int, jobs: int | None
-) -> Calibration | None:
-    needed = recipe.balance or recipe.settings.needs_calibration(examples)
-    if not (needed if recipe.calibrate is None else recipe.calibrate):
-        return None
+def _calibrated(model: Model, examples: Examples, recipe: Recipe, seed: int, jobs: int | None) -> Model:
     shares = _class_shares(examples)
-    if (held_out := _held_out_probabilities(learner, examples, recipe, seed, jobs)) is None:
-        return Calibration.to_class_shares(shares) if recipe.balance else None
+    if (held_out := _held_out_probabilities(model.predictor, examples, recipe, seed, jobs)) is None:
+        return replace(model, calibration=Calibration.to_class_shares(shares)) if recipe.balance else model
     calibration = fit_calibration(held_out, shares, examples.horizon)
-    return calibration if recipe.balance or is_improvement(calibration, held_out) else None
+    return replace(
+        model,
+        calibration=calibration if recipe.balance or is_improvement(calibration, held_out) else None,
+        training=replace(model.training, calibration_rows=len(held_out.target)),
+    )
 
 
 def _held_out_probabilities(
@@ -144,6 +139,7 @@ def _held_out_probabilities(
         return None
     # The members that lack a row have still seen its group and later dates, and a projection has seen it.
     independent = examples.times is None and examples.groups is None and not recipe.reduce
+    parts: list[tuple[Ints, Floats]]
     trained_on = _balanced(examples) if recipe.balance else examples
     if independent and (probabilities := learner.out_of_bag(trained_on, jobs)) is not None:
         rows = np.flatnonzero(~np.isnan(probabilities[:, 0]))

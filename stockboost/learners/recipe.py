@@ -138,7 +138,16 @@ class Recipe:
                 f"{needs_classes} needs classes, but column {target!r} holds a quantity. Use one of "
                 f"{regressors} to predict it, or --task classify to take its values for classes."
             )
+        self.check_classes(len(dataset.classes))
         return dataset
+
+    def check_classes(self, n_classes: int) -> None:
+        """Refuse what does not apply to a target with this many classes, or with 0 to a quantity."""
+        if self.threshold is not None and n_classes != 2:
+            raise TableError("A threshold applies only to a target with two classes. Leave it out.")
+        if (self.balance or self.calibrate) and not n_classes:
+            asked = "--balance" if self.balance else "calibrate"
+            raise TableError(f"{asked} applies only to a target of classes. Leave it out.")
 
     def _stage_that_needs_classes(self) -> str | None:
         if self.reduce and projector_named(self.reduce).supervised:

@@ -27,19 +27,34 @@ class SourceFile:
 
 
 @dataclass(frozen=True)
-class RecordedScore:
+class Score:
     metric: str
     #: None where the metric has no meaning, as R² on a constant target.
     value: float | None = None
     #: The 95% interval.
     low: float | None = None
     high: float | None = None
+    #: Of the best answer that ignores the features: a class, the mean, "the median" or "the previous value".
     baseline: float | None = None
     baseline_answer: Label | None = None
     rows: int = 0
     #: Which rows were scored, such as "891 unseen rows (5 stratified folds)".
     on: str = ""
     unseen: bool = True
+    folds: tuple[float | None, ...] = ()
+    #: If the folds disagree, the one farthest from the others, from 1.
+    odd_fold: int | None = None
+
+
+RecordedScore = Score
+
+
+@dataclass(frozen=True)
+class Underfit:
+    """Accuracies on the same unseen rows."""
+
+    stumps: float
+    full_tree: float
 
 
 @dataclass(frozen=True)
@@ -66,7 +81,7 @@ class TrainingRecord:
     reduce: str | None = None
     reduce_settings: dict[str, Any] = field(default_factory=dict)
     seed: int | None = None
-    score: RecordedScore | None = None
+    score: Score | None = None
     #: The score on unseen rows, by the number of members.
     validation: dict[int, float] = field(default_factory=dict)
     group_column: str | None = None
@@ -78,5 +93,6 @@ class TrainingRecord:
     distributions: dict[str, Distribution] = field(default_factory=dict)
     #: Columns that all but give the target away.
     leaks: tuple[str, ...] = ()
-    #: Sentences to read beside the score: of leaks, of folds that disagree, and of underfitting.
-    warnings: tuple[str, ...] = ()
+    underfit: Underfit | None = None
+    #: On how many held-out rows the probabilities were checked, whether or not they needed correcting.
+    calibration_rows: int | None = None

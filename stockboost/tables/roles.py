@@ -1,27 +1,26 @@
-"""Deciding which columns of a table may be features, and which one orders its rows in time."""
+"""Deciding which columns may be features, which one dates the rows, and which class is positive."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from stockboost.data.names import role_of
 from stockboost.errors import notices
 from stockboost.messages import quoted, some
-from stockboost.tables.frames import TableError, columns_named, is_text
+from stockboost.tables.frames import Label, TableError, columns_named, is_text
+from stockboost.tables.identifiers import identifies_rows, is_named_as_identifier
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _FUTURE_LABEL = re.compile(r"_next_(\d{1,9})\Z", re.IGNORECASE)
 _DATE_NAME = re.compile(r"date|date[ _]?time|time[ _]?stamp", re.IGNORECASE)
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|key|no\.?|nr\.?|#)|[\W_]number|^(index|idx|row|serial|unnamed: 0))\Z|[a-z]I[dD]\Z"
+_POSITIVE_NAME = re.compile(r"yes|y|true|t|up|positive|pos|present|\+", re.IGNORECASE)
+_NEGATIVE_NAME = re.compile(
+    r"no|n|false|down|negative|neg|absent|none|-|0|-1|(no|not|non)[\W_].*", re.IGNORECASE
 )
-#: In a shorter table, a real measurement may well run 1, 2, 3, and a real category may never repeat.
-_ROWS_TO_JUDGE = 20
-_IDENTIFIES = "nearly every row differs, as with an identifier"
 
 
 def label_horizon(name: str | None) -> int:
@@ -48,12 +47,29 @@ def date_column(frame: pd.DataFrame, target: str | None, drop: Sequence[str]) ->
     return None
 
 
+def positive_class(classes: Sequence[Label], counts: Sequence[int]) -> int:
+    """Of two classes, the one that their names mark, such as yes, true, up or 1 beside 0; else the rarer."""
+    names = [str(label).strip() for label in classes]
+    marks = [bool(_POSITIVE_NAME.fullmatch(name)) - bool(_NEGATIVE_NAME.fullmatch(name)) for name in names]
+    if marks[0] != marks[1]:
+        return marks.index(max(marks))
+    return 0 if counts[0] < counts[1] else 1
+
+
 def feature_columns(
-    frame: pd.DataFrame, target: str | None, date: str | None, use: Sequence[str], drop: Sequence[str]
+    frame: pd.DataFrame,
+    target: str | None,
+    reserved: Mapping[str, str],
+    use: Sequence[str],
+    drop: Sequence[str],
 ) -> list[str]:
-    """The columns in `use`, or else all that describe a row, less those in `drop`."""
+    """The columns in `use`, or else all that describe a row, less those in `drop`.
+
+    `reserved` says what each column is that has another role, such as "a date".
+    """
     unwanted = {target, *columns_named(frame, drop)}
-    barred = {name: why for name, dtype in frame.dtypes.items() if (why := _bar(name, dtype.kind, date))}
+    barred = {name: why for name, dtype in frame.dtypes.items() if (why := _why_barred(name, dtype.kind))}
+    barred |= reserved
     if use:
         chosen = [name for name in dict.fromkeys(columns_named(frame, use)) if name not in unwanted]
         for name in barred.keys() & chosen:
@@ -67,22 +83,19 @@ def feature_columns(
     return chosen
 
 
-def _bar(name: str, kind: str, date: str | None) -> str | None:
-    if name == date or kind == "M":
+def _why_barred(name: str, kind: str) -> str | None:
+    if kind == "M":
         return "a date"
     return "a label from the future" if label_horizon(name) else None
 
 
 def _informative(frame: pd.DataFrame, candidates: list[str], barred: dict[str, str]) -> list[str]:
     allowed = [name for name in candidates if name not in barred]
-    counts, dtypes = frame.count().to_dict(), frame.dtypes.to_dict()
-    useless = {name: "empty" for name in allowed if not counts[name]}
-    useless |= {
-        name: _IDENTIFIES for name in allowed if counts[name] and _identifies(frame, name, dtypes[name])
-    }
+    counts = frame.count().to_dict()
+    useless = {name: why for name in allowed if (why := _why_useless(frame, name, counts[name]))}
     if (
         len(allowed) == 1
-        and not _is_named_as_identifier(allowed[0], frame)
+        and not is_named_as_identifier(allowed[0], frame)
         and frame[allowed[0]].dtype.kind in "iu"
     ):
         useless = {}  # x = 1, 2, 3, ... with nothing beside it is the measurement
@@ -96,28 +109,11 @@ def _informative(frame: pd.DataFrame, candidates: list[str], barred: dict[str, s
     return [name for name in candidates if name not in reasons]
 
 
-def _is_named_as_identifier(name: str, frame: pd.DataFrame) -> bool:
-    # pandas and R write their row names under an empty heading, which the reader calls column_1.
-    return bool(_IDENTIFIER_NAME.search(name)) or (name == "column_1" and "column_2" not in frame.columns)
-
-
-def _identifies(frame: pd.DataFrame, name: str, dtype: Any) -> bool:
-    named_so = _is_named_as_identifier(name, frame)
-    if dtype.kind == "f" and not named_so:
-        return False
-    present = frame[name].dropna()
-    if is_text(dtype):
-        return (named_so or len(present) >= _ROWS_TO_JUDGE) and present.nunique() > len(present) / 2
-    if named_so:
-        return bool((present % 1 == 0).all()) and present.nunique() > len(present) / 2
-    return _is_serial(present)
-
-
-def _is_serial(column: pd.Series) -> bool:
-    """Whole numbers that never repeat, and that run on like row numbers or go by a name such as `userid`."""
-    if column.dtype.kind not in "iu" or len(column) < _ROWS_TO_JUDGE:
-        return False
-    span = int(column.max()) - int(column.min()) + 1
-    in_order = column.is_monotonic_increasing or column.is_monotonic_decreasing
-    runs_on = span == len(column) or (in_order and span < 2 * len(column))
-    return (runs_on or column.name.lower().endswith("id")) and column.is_unique
+def _why_useless(frame: pd.DataFrame, name: str, present: int) -> str | None:
+    if not present:
+        return "empty"
+    if not identifies_rows(frame, name):
+        return None
+    if present < len(frame) / 2:
+        return f"{1 - present / len(frame):.0%} empty, and most of its values occur once"
+    return "nearly every row differs, as with an identifier"

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
+import stockboost as sb
 from tests.generated import orchard, random_walk
 
 
@@ -97,3 +98,32 @@ def test_a_mistake_gets_its_fix(cli, arguments, message):
     Path("m.json").write_bytes((Path(__file__).parents[1] / "modelfile/version_1/logistic.json").read_bytes())
     orchard().to_csv("table.csv", index=False)
     assert message in cli("evaluate", "table.csv", *arguments.split(), fails=True).stderr
+
+
+def test_out_of_fold_answers_come_in_the_tables_order(cli):
+    frame = orchard(200).assign(ripe=lambda f: f.ripe.mask(f.index == 3))
+    report = evaluated(cli, frame, "--target", "ripe", "--learner", "logistic", "--predictions", "oof.csv")
+    answers = pd.read_csv("oof.csv")
+    assert list(answers) == ["prediction", "probability_no", "probability_yes"]
+    assert answers.prediction.isna().tolist() == frame.ripe.isna().tolist()
+    assert metrics.log_loss(frame.ripe.dropna(), answers.dropna().iloc[:, 1:]) == pytest.approx(
+        report["log_loss"]
+    )
+
+
+def test_out_of_fold_answers_of_a_frame_keep_its_index_whatever_its_order_in_time():
+    frame = random_walk().sample(frac=1, random_state=0).rename(index=lambda row: row // 2)
+    result = sb.evaluate(frame, "direction_next_24", learner="logistic")
+    scored = result.predictions.prediction.notna().to_numpy()
+    assert result.predictions.index.equals(frame.index)
+    assert frame.date[~scored].max() < frame.date[scored].min()
+    right = result.predictions.prediction[scored].to_numpy() == frame.direction_next_24[scored].to_numpy()
+    assert right.mean() == result.score.value
+
+
+def test_weights_count_in_the_score(cli):
+    frame = orchard(200).assign(w=lambda f: 1 + 2 * (f.ripe == "yes"))
+    arguments = ["--target", "ripe", "--learner", "lda", "--weight", "w", "--metric", "accuracy"]
+    report = evaluated(cli, frame, *arguments, "--predictions", "oof.csv")
+    expected = metrics.accuracy_score(frame.ripe, pd.read_csv("oof.csv").prediction, sample_weight=frame.w)
+    assert report["score"] == pytest.approx(expected)

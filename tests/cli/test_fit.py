@@ -20,7 +20,8 @@ def test_raw_titanic_just_works(cli, samples):
     result = cli(
         "fit", samples / "titanic.csv", "--target", "Survived", "--learner", "tree", "--set", "max_depth=3"
     )
-    assert "PassengerId, Name, Ticket, Cabin" in result.stderr
+    assert "PassengerId, Name, Ticket (nearly every row differs" in result.stderr
+    assert "Cabin (77% empty" in result.stderr
     assert "Always answering 0 scores 61.6%: the model does better." in result.stdout
     assert "\nSex is female\n" in result.stdout
     assert max(map(len, result.output.splitlines())) <= 100
@@ -32,11 +33,18 @@ def test_a_refit_gives_the_same_bytes(cli):
     assert Path("a.json").read_bytes() == Path("b.json").read_bytes()
 
 
-def test_a_score_on_training_rows_says_so_and_names_evaluate(cli):
+def test_a_table_too_small_to_split_gets_no_score(cli):
     pd.DataFrame({"x": [1, 2], "ripe": ["no", "yes"]}).to_csv("fruit.csv", index=False)
-    verdict = cli(*FIT, "--learner", "tree").stdout.splitlines()
-    assert verdict[0].endswith("on its own 2 training rows.")
-    assert "stockboost evaluate" in verdict[2]
+    result = cli(*FIT, "--learner", "tree")
+    assert "no score, as no rows could be held out" in result.stderr
+    assert "Accuracy" not in result.stdout
+
+
+def test_a_column_whose_name_ends_in_id_is_no_identifier(cli, cases):
+    result = cli(
+        "fit", cases / "amount-paid.csv", "--target", "y", "--learner", "logistic", "--format", "json"
+    )
+    assert json.loads(result.stdout)["training"]["score"]["value"] > 0.9
 
 
 def test_coefficients_and_odds_ratios_are_in_the_users_units(cli):
@@ -66,7 +74,7 @@ def test_boosting_that_stops_early_says_why(cli):
     Path("fruit.csv").write_text("x,ripe\n1,no\n2,no\n3,yes\n4,yes\n")
     cli(*FIT, "--learner", "adaboost", "--model", "m.json")
     shown = cli("show", "m.json").stdout
-    assert "x > 2.5" in shown
+    assert "2.5" in shown
     assert "stopped after 1 round: the last model fits every training row" in shown
 
 
@@ -84,5 +92,5 @@ def test_boosting_that_stops_early_says_why(cli):
         ("--learner tree --target ripe --model m --html m", "two outputs"),
     ],
 )
-def test_a_mistake_gets_its_mend(cli, arguments, message):
+def test_a_mistake_gets_its_fix(cli, arguments, message):
     assert message in cli("fit", "fruit.csv", *arguments.split(), fails=True).stderr

@@ -1,5 +1,6 @@
 import json
 
+import stockboost as sb
 from stockboost.modelfile import load_model
 from tests.generated import orchard
 
@@ -21,4 +22,12 @@ def test_mistakes_in_the_grid_are_named(cli):
     orchard().to_csv("fruit.csv", index=False)
     assert "no setting 'trees'" in cli(*TUNE, "--grid", "trees=1,2", fails=True).stderr
     assert "not 'many'" in cli(*TUNE, "--grid", "n_estimators=1,many", fails=True).stderr
-    assert "r2 cannot score classes" in cli(*TUNE, *GRID, "--metric", "r2", fails=True).stderr
+    assert "r2 cannot score these 3 classes" in cli(*TUNE, *GRID, "--metric", "r2", fails=True).stderr
+
+
+def test_python_gets_its_own_values_back_with_the_ranking_and_the_winner():
+    result = sb.tune(orchard(300), "variety", learner="tree", grid={"max_depth": [1, None]})
+    assert result.best == {"max_depth": None}
+    assert result.ranking.max_depth.tolist() == [None, 1]
+    assert result.model.model.training.score == result.score
+    assert len(result.model.predict(orchard(5))) == 5

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from stockboost.evaluation.search import search
 from stockboost.evaluation.splitting import SplitPlan, split_rows
 from stockboost.learners.recipe import Recipe
 from stockboost.tables.dataset import Roles
+from tests.evaluation.tables import rare_events
 from tests.generated import FEATURES, orchard, random_walk
 
 GRID = {"n_estimators": ["12", "1", "5"], "max_depth": ["1", "2"]}
@@ -36,8 +39,8 @@ def test_sizes_scored_from_one_fit_score_as_if_each_were_fitted(kind, target):
     result = search(dataset, Recipe(kind), GRID, SplitPlan(folds=3))
     choosing = dataset.take(split_rows(dataset, SplitPlan("holdout"), seed=0).folds[0].train)
     for candidate, mean, _ in result.ranking:
-        alone = validation.cross_validate(choosing, candidate.recipe, result.split)
-        assert mean == pytest.approx(np.mean([score.value for _, score in alone.folds]))
+        alone = validation.cross_validate(choosing, replace(candidate.recipe, calibrate=False), result.split)
+        assert mean == pytest.approx(np.mean(alone.score.folds))
     means = [ranked.mean for ranked in result.ranking]
     assert means == pytest.approx(sorted(means, reverse=True))
 
@@ -80,3 +83,25 @@ def test_an_absurd_grid_is_refused_before_any_work():
     grid = {"max_depth": values, "min_samples_leaf": values, "min_samples_split": values}
     with pytest.raises(StockboostError, match="1,000,000,000 settings"):
         search(dataset_of("ripe"), Recipe("tree"), grid, SplitPlan())
+
+
+@pytest.mark.parametrize(
+    ("metric", "grid"),
+    [("log_loss", {"n_estimators": [2, 20]}), ("f1", {"n_estimators": [2, 20], "threshold": [0.2, 0.7]})],
+)
+def test_where_probabilities_count_each_candidate_is_scored_as_calibrated(metric, grid):
+    dataset = dataset_of("ripe")
+    result = search(dataset, Recipe("adaboost"), grid, SplitPlan(folds=3), metric)
+    choosing = dataset.take(split_rows(dataset, SplitPlan("holdout"), seed=0).folds[0].train)
+    for candidate, mean, _ in result.ranking:
+        alone = validation.cross_validate(choosing, candidate.recipe, result.split, metric)
+        assert mean == pytest.approx(np.mean(alone.score.folds))
+
+
+def test_a_rare_classes_threshold_is_chosen_by_f1_from_one_fit_a_fold(fitted_rows):
+    dataset = Recipe("logistic").dataset(rare_events(), "y")
+    result = search(dataset, Recipe("logistic"), {"threshold": "auto"}, SplitPlan())
+    assert (result.metric, len(fitted_rows)) == ("f1", 5 + 1)
+    assert 0.05 < result.best.settings["threshold"] < 0.4
+    with pytest.raises(StockboostError, match="Every threshold has the same roc_auc"):
+        search(dataset, Recipe("logistic"), {"threshold": [0.1, 0.5]}, SplitPlan(), "roc_auc")

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from stockboost.errors import StockboostError
-from stockboost.evaluation.splitting import SplitPlan, independent_rows, split_rows
+from stockboost.evaluation.splitting import SplitPlan, blocks_of, split_rows
 from stockboost.tables.dataset import Roles, make_dataset
 
 
@@ -40,8 +40,8 @@ def test_a_labels_horizon_is_the_least_gap(gap):
 
 
 def test_overlapping_labels_count_as_few_trials():
-    assert independent_rows(panel(target="up_next_3"), np.arange(36)) == 4
-    assert independent_rows(panel(), np.arange(36)) == 36
+    assert blocks_of(panel(target="up_next_3"), np.arange(36)).independent_rows == 4
+    assert blocks_of(panel(), np.arange(36)).independent_rows == 36
 
 
 def test_rows_with_no_date_are_on_neither_side():
@@ -77,4 +77,37 @@ def test_too_few_rows_or_dates_are_refused():
     with pytest.raises(
         StockboostError, match="12 dates are too few for 5 walk-forward folds with a gap of 9"
     ):
-        split_rows(panel(), SplitPlan(gap=9), seed=0)
+        split_rows(panel(), SplitPlan(folds=5, gap=9), seed=0)
+
+
+def test_few_dates_give_fewer_folds():
+    assert days_of(panel(days=3)) == [(1, 1, 2, 2), (1, 2, 3, 3)]
+    assert days_of(panel(days=2), split="holdout") == [(1, 1, 2, 2)]
+
+
+def visits(dated):
+    """Forty people, seen twelve times each."""
+    frame = pd.DataFrame({"who": np.tile(np.arange(40), 12), "x": 0.5, "y": np.resize(list("aab"), 480)})
+    if dated:
+        frame["date"] = pd.date_range("2024-01-01", periods=12).repeat(40)
+    return make_dataset(frame, "y", Roles(group="who"))
+
+
+@pytest.mark.parametrize("dated", [False, True])
+@pytest.mark.parametrize("method", [None, "holdout", "folds"])
+def test_no_group_is_on_both_sides(dated, method):
+    dataset = visits(dated)
+    for train, test in split_rows(dataset, SplitPlan(method), seed=0).folds:
+        assert len(train) > len(test) > 0
+        assert not set(dataset.groups[train]) & set(dataset.groups[test])
+        if dated and method != "folds":
+            assert dataset.dates.iloc[train].max() < dataset.dates.iloc[test].min()
+
+
+def test_grouped_folds_test_each_row_once():
+    assert sorted(split_rows(visits(False), SplitPlan(), seed=0).tested) == list(range(480))
+
+
+def test_a_gap_reaches_the_splits_within_a_fit():
+    dataset = SplitPlan(gap=7).applied_to(undated(20, 20))
+    assert (dataset.horizon, dataset.times().tolist()) == (7, list(range(40)))

@@ -1,50 +1,79 @@
+import numpy as np
 import pandas as pd
 import pytest
 
-from stockboost.evaluation.record import as_score
-from stockboost.evaluation.training import train
-from stockboost.learners.recipe import Recipe
-from stockboost.tables.dataset import Roles
+import stockboost as sb
+from tests.evaluation.tables import rare_events
 from tests.generated import FEATURES, orchard
 
-FOREST = Recipe.parse("forest", {"n_estimators": "20"})
-LARGE = orchard(9000)
+
+def record(frame, target="y", **options):
+    return sb.fit(frame, target, **options).model.training
 
 
-def claim(frame, recipe):
-    score = train(recipe.dataset(frame, "ripe", Roles(use=FEATURES)), recipe).training.score
-    return as_score(score), score.on, score.unseen
+def test_a_small_table_is_cross_validated_and_a_large_one_has_a_holdout():
+    small, large = (
+        record(orchard(rows), "ripe", learner="tree", use=FEATURES).score for rows in (120, 20_000)
+    )
+    assert small.on == "120 unseen rows (5 stratified folds)"
+    assert large.on == "5,000 unseen rows (a stratified hold-out of 25%)"
+    assert large.baseline < large.low < large.value < 0.95
 
 
-def test_a_small_table_is_cross_validated():
-    score, rows, unseen = claim(orchard(), Recipe("tree"))
-    assert (rows, unseen) == ("120 unseen rows (5 stratified folds)", True)
-    assert score.baseline < score.low < score.value < 0.95
+@pytest.mark.parametrize("options", [{"learner": "forest"}, {"learner": "logistic", "reduce": "pca"}])
+def test_importances_are_by_the_users_column_and_noise_has_none(options):
+    frame = rare_events().assign(town=np.resize(list("pqrs"), 3000))
+    importances = record(frame, **options).importances
+    assert list(importances)[:2] == ["a", "b"]
+    assert set(importances) == {"a", "b", "noise", "town"}
+    assert max(abs(importances["noise"]), abs(importances["town"])) < 0.1 * importances["a"]
 
 
-def test_a_large_forest_is_scored_out_of_bag():
-    score, rows, unseen = claim(LARGE, FOREST)
-    model = train(FOREST.dataset(LARGE, "ripe", Roles(use=FEATURES)), FOREST)
-    later = orchard(9000, seed=1)
-    assert unseen and "never saw it" in rows
-    assert score.value == pytest.approx((model.predict(later) == later.ripe).mean(), abs=0.02)
+def test_an_importance_is_the_share_of_the_baselines_error_that_shuffling_adds():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 4000))
+    importances = record(pd.DataFrame({"a": a, "b": b, "y": 2 * a + b + noise}), learner="linear").importances
+    assert importances == pytest.approx({"a": 2 * 4 / 6, "b": 2 * 1 / 6}, rel=0.15)
+
+
+def numbers():
+    return pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (600, 5)), columns=list("abcde"))
 
 
 @pytest.mark.parametrize(
-    ("frame", "recipe"),
+    ("change", "learner", "leaks"),
     [
-        (LARGE, Recipe("tree")),
-        (LARGE.assign(date=pd.date_range("2000-01-01", periods=9000)), FOREST),
-        (LARGE, Recipe("forest", FOREST.settings, reduce="lda")),
+        (lambda f: f.assign(y=f.a + f.c), "boost", {"a", "c"}),
+        (lambda f: f.assign(y=f.a + f.c), "adaboost", {"a", "c"}),
+        (lambda f: f.assign(y=(f.a + 0.01 * f.c).round(4)), "linear", {"a"}),
+        (lambda f: f.assign(y=np.exp(3 * f.b)), "linear", {"b"}),
+        (
+            lambda f: f.assign(y=f.a > 1.7, status=np.where(f.a > 1.7, "closed", "open")).drop(columns="a"),
+            "lda",
+            {"status"},
+        ),
+        (lambda f: f.assign(y=f.a > 1.7, a=f.b.where(f.a > 1.7)), "logistic", {"a"}),
+        (lambda f: f.assign(y=(f.a > 1.5) & (f.b > 1.3)), "tree", {"a", "b"}),
+        (lambda f: f.assign(y=f.a + f.c + 0.3 * f.e).drop(columns="e"), "linear", set()),
+        (lambda f: f.assign(y=f.a + 0.5 * f.e > 2.25).drop(columns="e"), "logistic", set()),
     ],
 )
-def test_a_holdout_serves_where_out_of_bag_rows_are_lacking_or_would_flatter(frame, recipe):
-    _, rows, unseen = claim(frame, recipe)
-    assert unseen and rows.startswith("2,250 unseen rows") and "hold-out" in rows
+def test_columns_that_give_the_target_away_are_named(change, learner, leaks):
+    trained = sb.fit(change(numbers()), "y", learner=learner)
+    assert set(trained.model.training.leaks) == leaks
+    assert ("the target away" in " ".join(trained.report.verdict)) == bool(leaks)
 
 
-def test_a_table_too_small_to_split_is_scored_on_its_training_rows_and_marked_so():
-    assert claim(orchard(2).assign(ripe=["no", "yes"]), Recipe("tree"))[1:] == (
-        "its own 2 training rows",
-        False,
-    )
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (lambda f: f, False),
+        (lambda f: f.assign(b=f.b * 1.05), False),
+        (lambda f: f.assign(b=f.b * 1000).head(1), True),
+        (lambda f: f.assign(b=f.b / 100), True),
+    ],
+)
+def test_predicting_names_a_column_far_outside_its_training_range(change, named, caplog, tmp_path):
+    frame = numbers().assign(y=lambda f: f.a + f.e).drop(columns="e")
+    sb.fit(frame, "y", learner="linear", model=tmp_path / "m.json")
+    sb.predict(change(frame), tmp_path / "m.json")
+    assert caplog.text.count("far outside") == caplog.text.count("Column 'b' lies far outside") == named

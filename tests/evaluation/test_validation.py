@@ -76,3 +76,11 @@ def test_a_price_is_held_against_its_previous_value_not_its_mean():
     assert evaluation.score.baseline_answer == "the previous value"
     assert evaluation.score.baseline == pytest.approx(expected, abs=1e-4)
     assert evaluation.score.high < evaluation.score.baseline
+
+
+def test_the_previous_value_is_as_old_as_the_label_looks_ahead():
+    frame = random_walk()[["date", "mean_20", "mean_5"]].rename(columns={"mean_5": "mean_next_24"})
+    evaluation, folds = validated(frame, "mean_next_24", Recipe("linear"))
+    tested = frame.index >= folds[0].test[0]
+    expected = r2_score(frame.mean_next_24[tested], frame.mean_next_24.shift(24)[tested])
+    assert evaluation.score.baseline == pytest.approx(expected)

@@ -46,6 +46,10 @@ def test_what_does_not_describe_a_row_is_left_out_and_told(name, values, caplog)
     [
         ("income", np.sort(RANDOM.choice(10**6, ROWS, replace=False))),
         ("acid", RANDOM.random(ROWS)),
+        ("amount_paid", RANDOM.choice(10**6, ROWS, replace=False)),
+        ("maxbid", RANDOM.choice(10**6, ROWS, replace=False)),
+        ("week_number", np.resize(np.arange(20), ROWS)),
+        ("dose", np.arange(20).repeat(3)),
         ("store_id", np.resize([1, 2, 3], ROWS)),
         ("town", np.resize(list("abcdefghij"), ROWS)),
     ],
@@ -115,3 +119,56 @@ def test_the_positive_class_comes_last():
     assert classes([0, 1], positive="0") == (1, 0)
     with pytest.raises(StockboostError, match="holds: fraud, honest"):
         classes(["fraud", "honest"], positive="spam")
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "positive"),
+    [
+        ("good", "bad", "bad"),
+        ("bad", "good", "good"),
+        ("Yes", "No", "Yes"),
+        ("up", "down", "up"),
+        ("spam", "not spam", "spam"),
+        (1, 0, 1),
+        (1, -1, 1),
+        (True, False, True),
+    ],
+)
+def test_the_rarer_class_is_positive_unless_the_names_say_otherwise(common, rare, positive):
+    assert classes([common, common, rare])[1] == positive
+
+
+@pytest.mark.parametrize("name", ["nr", "patient_id", "CustomerID", "Subject"])
+def test_a_repeated_identifier_groups_the_rows_and_is_no_feature(name):
+    frame = TABLE.assign(**{name: np.resize(np.arange(20), ROWS)})
+    dataset = make_dataset(frame, "y", Roles())
+    assert (dataset.group_name, list(dataset.frame), dataset.groups.max()) == (name, ["x"], 19)
+    for roles in (Roles(group="none"), Roles(use=("x", name))):
+        dataset = make_dataset(frame, "y", roles)
+        assert (dataset.groups, list(dataset.frame)) == (None, ["x", name])
+    assert make_dataset(frame, "y", Roles(drop=(name,))).group_name == name
+
+
+def test_repeated_measurements_are_recognised_under_any_name():
+    frame = TABLE.assign(chick=np.arange(20).repeat(3), diet=np.resize([1, 2], 20).repeat(3))
+    assert make_dataset(frame, "y", Roles()).group_name == "chick"
+
+
+def test_rows_with_no_group_are_not_one_group():
+    frame = TABLE.assign(g=np.resize(["a", "a", None], ROWS))
+    assert len(set(make_dataset(frame, "y", Roles(group="g")).groups)) == 1 + ROWS // 3
+
+
+def test_weights_have_a_mean_of_one_and_are_no_feature():
+    dataset = make_dataset(TABLE.assign(w=np.resize([0, 100, 300], ROWS)), "y", Roles(weight="w"))
+    assert (list(dataset.frame), len(dataset)) == (["x"], 40)
+    assert dataset.weights[:2] == pytest.approx([0.5, 1.5])
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [([1, -2], "Line 1 has a weight of -2"), ([1, np.nan], "Line 1 has no weight"), ([0], "Every weight")],
+)
+def test_a_bad_weight_is_named(weights, message):
+    with pytest.raises(StockboostError, match=message):
+        features(TABLE.assign(w=np.resize(weights, ROWS)), weight="w")

@@ -6,14 +6,22 @@ from typing import Any
 import numpy as np
 
 from stockboost.evaluation import metrics
-from stockboost.evaluation.scores import Predictions, metrics_for
+from stockboost.evaluation.predictions import Predictions
+from stockboost.evaluation.scores import METRICS, metrics_for
 from stockboost.evaluation.validation import Evaluation
+from stockboost.learners.record import Score
 from stockboost.report.charts import confusion_chart, short
 from stockboost.report.document import Chart, Report, Section, Table
-from stockboost.report.tables.charts import data_charts, fit_chart, roc_chart, scree_chart
+from stockboost.report.tables.charts import data_charts, scree_chart
 from stockboost.report.tables.model import records
-from stockboost.report.tables.parts import importances
-from stockboost.report.tables.verdict import model_sentence, score_format, score_sentences
+from stockboost.report.tables.score_charts import (
+    fit_chart,
+    importance_chart,
+    precision_recall_chart,
+    reliability_chart,
+    roc_chart,
+)
+from stockboost.report.tables.verdict import model_sentence, score_format, score_sentences, warning_sentences
 from stockboost.tables.dataset import Dataset
 
 _CLASS_SCORES = ["precision", "recall", "specificity", "f1"]
@@ -22,7 +30,7 @@ _MOST_CLASSES_CHARTED = 60
 
 def evaluation_report(evaluation: Evaluation, dataset: Dataset, source: str) -> Report:
     predictions, model = evaluation.predictions, evaluation.model
-    measures, data = _measures(evaluation), score_data(evaluation)
+    measures, data = _measures(evaluation), score_data(evaluation.score, evaluation.caveat)
     data |= {name: value for name, (_, value, _) in measures.items()}
     spec = ".3f" if predictions.classes else ".4g"
     scores = Table(
@@ -46,19 +54,26 @@ def evaluation_report(evaluation: Evaluation, dataset: Dataset, source: str) -> 
     if len(evaluation.folds) > 1:
         sections.append(folds := _folds(evaluation))
         data["folds"] = records(folds)
+    data["importances"] = [
+        {"feature": name, "importance": value} for name, value in evaluation.importances.items()
+    ]
+    data["leaks"] = evaluation.leaks
     return Report(
         f"Evaluation on {source}",
-        [*score_sentences(evaluation.score, evaluation.rows, evaluation.caveat), model_sentence(model)],
-        [*sections, *_model_charts(evaluation), *data_charts(model, dataset)],
+        [
+            *score_sentences(evaluation.score, evaluation.caveat),
+            *warning_sentences(evaluation.leaks, evaluation.underfit),
+            model_sentence(model),
+        ],
+        [*sections, *_model_charts(evaluation), *data_charts(model, dataset, evaluation.importances)],
         data,
         scores,
         [source],
     )
 
 
-def score_data(evaluation: Evaluation) -> dict[str, Any]:
+def score_data(score: Score, caveat: str | None = None) -> dict[str, Any]:
     """The verdict, for JSON."""
-    score = evaluation.score
     return {
         "metric": score.metric,
         "score": score.value,
@@ -66,25 +81,23 @@ def score_data(evaluation: Evaluation) -> dict[str, Any]:
         "baseline": score.baseline,
         "baseline_answer": score.baseline_answer,
         "rows": score.rows,
-        "scored_on": evaluation.rows,
-        "caveat": evaluation.caveat,
+        "scored_on": score.on,
+        "caveat": caveat,
+        "odd_fold": score.odd_fold,
     }
 
 
 def _measures(evaluation: Evaluation) -> dict[str, tuple[str, float, float | None]]:
     """Each metric's title and value, and its value for the answer that ignores the features."""
     predictions = evaluation.predictions
-    trivial = predictions.trivial()
-    measures: dict[str, tuple[str, float, float | None]] = {
-        name: (metric.title, metric.of(predictions), metric.of(trivial))
-        for name, metric in metrics_for(predictions.classes).items()
-    }
-    if not predictions.classes:
-        score, width = evaluation.score, len(evaluation.model.names.features)
-        adjusted = ("adjusted R²", metrics.adjusted_r_squared(score.value, score.rows, width), None)
-        measures = {"r2": ("R²", score.value, score.baseline), "adjusted_r2": adjusted} | {
-            name: measures[name] for name in ("mae", "rmse")
-        }
+    measures: dict[str, tuple[str, float, float | None]] = {}
+    for name, metric in metrics_for(predictions.classes).items():
+        measures[name] = metric.title, metric.of(predictions), metric.baseline(predictions)[1]
+        if name == "r2":
+            adjusted = metrics.adjusted_r_squared(
+                measures[name][1], len(predictions), len(evaluation.model.names.features)
+            )
+            measures["adjusted_r2"] = "adjusted R²", adjusted, None
     return measures
 
 
@@ -109,13 +122,16 @@ def _confusion(predictions: Predictions) -> Table:
 
 
 def _per_class(predictions: Predictions) -> Table:
-    confusion = predictions.confusion
-    *shares, support = metrics.class_scores(confusion)
+    confusion = metrics.confusion_matrix(
+        predictions.actual, predictions.predicted, len(predictions.classes), predictions.weights
+    )
+    *shares, totals = metrics.class_scores(confusion)
+    support = predictions.confusion.sum(axis=1)
     table, met = np.column_stack(shares), confusion.any(axis=0) | confusion.any(axis=1)
     rows = [
         (str(predictions.classes[at]), *table[at].tolist(), int(support[at])) for at in np.flatnonzero(met)
     ]
-    for name, weights in (("macro mean", met), ("weighted mean", support)):
+    for name, weights in (("macro mean", met), ("weighted mean", totals)):
         rows.append((name, *np.average(table, axis=0, weights=weights).tolist(), int(support.sum())))
     return Table("By class", ["class", *_CLASS_SCORES, "support"], rows, dict.fromkeys(_CLASS_SCORES, ".3f"))
 
@@ -125,24 +141,37 @@ def _class_charts(predictions: Predictions) -> list[Chart]:
         return []
     shaded = confusion_chart([str(label) for label in predictions.classes], predictions.confusion)
     charts = [replace(shaded, title="Where the mistakes fall")]
-    return [*charts, roc_chart(predictions)] if np.ptp(predictions.actual) else charts
+    if np.ptp(predictions.actual):
+        charts += [
+            roc_chart(predictions),
+            precision_recall_chart(predictions),
+            reliability_chart(predictions),
+        ]
+    return charts
 
 
 def _folds(evaluation: Evaluation) -> Table:
-    metric, spec = evaluation.score.metric, score_format(evaluation.score)
+    """By the headline's metric, and by accuracy or R² if that is another."""
+    metric = evaluation.score.metric
+    names = list(dict.fromkeys(["accuracy" if evaluation.predictions.classes else "r2", metric]))
     rows = [
-        (number, trained, score.rows, score.value, score.baseline)
-        for number, (trained, score) in enumerate(evaluation.folds, 1)
+        (
+            number,
+            trained,
+            len(fold),
+            *(METRICS[name].of(fold) for name in names),
+            METRICS[metric].baseline(fold)[1],
+        )
+        for number, (trained, fold) in enumerate(evaluation.folds, 1)
     ]
-    columns = ["fold", "training rows", "test rows", metric, "baseline"]
-    return Table(
-        "Folds", columns, rows, {metric: spec, "baseline": spec, "training rows": ",", "test rows": ","}
-    )
+    formats = {name: score_format(name) for name in names}
+    formats |= {"baseline": score_format(metric), "training rows": ",", "test rows": ","}
+    return Table("Folds", ["fold", "training rows", "test rows", *names, "baseline"], rows, formats)
 
 
 def _model_charts(evaluation: Evaluation) -> list[Chart]:
     model = evaluation.model
-    note = "From the model of the last fold." if len(evaluation.folds) > 1 else ""
-    charts = [section for _, section in importances(model) if isinstance(section, Chart)]
-    charts += [scree_chart(stage) for stage in (model.projection, model.output_projection) if stage]
-    return [replace(chart, note=f"{chart.note} {note}".strip()) for chart in charts]
+    charts = [scree_chart(stage) for stage in (model.projection, model.output_projection) if stage]
+    if len(evaluation.folds) > 1:
+        charts = [replace(chart, note=f"{chart.note} From the model of the last fold.") for chart in charts]
+    return [importance_chart(evaluation.importances), *charts] if evaluation.importances else charts

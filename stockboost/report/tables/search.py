@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 
 from stockboost.evaluation.scores import METRICS
 from stockboost.evaluation.search import Search
-from stockboost.messages import counted
 from stockboost.report.charts import PALETTE, short
 from stockboost.report.document import Chart, Report, Table
 from stockboost.report.tables.evaluation import score_data
 from stockboost.report.tables.parts import shortened
-from stockboost.report.tables.verdict import score_sentences
+from stockboost.report.tables.verdict import score_format, score_sentences, warning_sentences
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,14 +20,14 @@ _MOST_LINES = 30
 
 def search_report(search: Search, source: str) -> Report:
     best, held_out = search.best.settings, search.held_out
-    spec = ".1%" if search.metric == "accuracy" else ".4g"
+    spec = score_format(search.metric)
     rows = [
-        (rank, *candidate.settings.values(), mean, deviation)
+        (rank, *map(str, candidate.settings.values()), mean, deviation)
         for rank, (candidate, mean, deviation) in enumerate(search.ranking, 1)
     ]
     note = (
-        f"Mean and deviation over {search.split.description} of the other {search.rows:,} rows, from "
-        f"{counted(search.fits, 'fit')}. The best of many scores flatters; the hold-out's does not."
+        f"Mean and deviation over {search.split.description} of the other {search.rows:,} rows. "
+        "The best of many scores flatters; the hold-out's does not."
     )
     columns = ["rank", *best, search.metric, "deviation"]
     ranking = Table("Ranking", columns, rows, {search.metric: spec, "deviation": spec}, note)
@@ -40,11 +39,12 @@ def search_report(search: Search, source: str) -> Report:
         f"Settings of {search.best.recipe.kind} on {source}",
         [
             f"Best of {len(rows):,}: {' '.join(f'--set {key}={value}' for key, value in best.items())}",
-            *score_sentences(held_out.score, held_out.rows),
+            *score_sentences(held_out.score),
+            *warning_sentences(held_out.leaks, held_out.underfit),
             *filter(None, [search.split.caveat]),
         ],
         [shortened(ranking, _MOST_LINES), _chart(search)],
-        {"best": best, "held_out": score_data(held_out), "metric": search.metric, "ranking": ranked},
+        {"best": best, "held_out": score_data(held_out.score), "metric": search.metric, "ranking": ranked},
         ranking,
         [source],
     )
@@ -53,11 +53,13 @@ def search_report(search: Search, source: str) -> Report:
 def _chart(search: Search) -> Chart:
     """The score along the setting with the most values, a line for each of the best choices of the others."""
     along = max(search.grid, key=lambda key: len(search.grid[key]))
-    steps = list(search.grid[along])
+    values = search.grid[along]
+    numeric = all(isinstance(value, int | float) for value in values)
+    steps = [str(value) for value in (sorted(values) if numeric else values)]
     lines: dict[str, dict[str, float]] = {}
     for candidate, mean, _ in search.ranking:
         others = ", ".join(f"{key}={value}" for key, value in candidate.settings.items() if key != along)
-        lines.setdefault(others, {})[candidate.settings[along]] = mean
+        lines.setdefault(others, {})[str(candidate.settings[along])] = mean
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()

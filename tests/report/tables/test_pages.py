@@ -29,7 +29,9 @@ def test_a_page_shows_hostile_names_as_text_beside_every_chart(cli, hostile, bro
     assert page.charts == [
         "Where the mistakes fall",
         "ROC curve",
-        "The features that count most",
+        "Precision-recall curve",
+        "Reliability curve",
+        "The columns that count most",
         "Scree plot",
         "The rows, projected",
         "Rows of each class",
