@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stockboost.arrays import Floats, Ints
+from stockboost.arrays import Bools, Floats, Ints
 from stockboost.engine.compiler import inline, kernel, signed, unsigned
 from stockboost.threads import in_parallel
 
 #: Up to this many rows, stumps and trees consider every threshold there is.
 EXACT_ROWS = 4096
+#: The most categories in a column that is split by sets. Each has its own bin, which fits in a byte.
+MAX_CATEGORIES = 255
 
-_CELLS_A_TASK = 200_000
-_ROWS_A_COPY = 4096
-_ROWS_A_SEARCH = 512
+_CELLS_PER_TASK = 200_000
+_ROWS_PER_COPY = 4096
+_ROWS_PER_SEARCH = 512
 
 
 class Bins(NamedTuple):
@@ -27,10 +29,13 @@ class Bins(NamedTuple):
     end: Ints  #: (columns, bins + 1): how many of the column's values lie in bins 1 to this one
 
 
-def bin_columns(features: Floats, most_bins: int, jobs: int | None) -> Bins:
+def bin_columns(features: Floats, most_bins: int, jobs: int | None, categorical: Bools | None = None) -> Bins:
     """Give each different value its own bin if `most_bins` allow; else make them finest in the tails."""
     rows, columns = features.shape
-    slots = min(most_bins, rows) + 1
+    limits = np.full(columns, most_bins)
+    if categorical is not None:
+        limits[categorical] = MAX_CATEGORIES
+    slots = min(limits.max(), rows) + 1
     bins = Bins(
         codes=np.empty((columns, rows), np.uint8 if most_bins < 256 else np.uint16),
         used=np.empty(columns, np.int64),
@@ -39,15 +44,15 @@ def bin_columns(features: Floats, most_bins: int, jobs: int | None) -> Bins:
         end=np.zeros((columns, slots), np.int64),
     )
     # Neighbouring columns share cache lines, so copy a few at once; but each is then in memory twice more.
-    width = max(min(4, columns // 8), _CELLS_A_TASK // rows, 1)
+    width = max(min(4, columns // 8), _CELLS_PER_TASK // rows, 1)
 
     def bin_some(first: int) -> None:
         some = Bins._make(array[first : first + width] for array in bins)
         values = np.empty(some.codes.shape)
-        for start in range(0, rows, _ROWS_A_COPY):
-            block = slice(start, start + _ROWS_A_COPY)
+        for start in range(0, rows, _ROWS_PER_COPY):
+            block = slice(start, start + _ROWS_PER_COPY)
             values[:, block] = features[block, first : first + width].T
-        _choose_bins(np.sort(values), some.used, some.lowest, some.highest, some.end)
+        _choose_bins(np.sort(values), limits[first : first + width], some.used, some.lowest, some.highest, some.end)
         _look_up(values, some.used, some.lowest, some.codes)
 
     list(in_parallel(bin_some, range(0, columns, width), jobs))
@@ -55,10 +60,9 @@ def bin_columns(features: Floats, most_bins: int, jobs: int | None) -> Bins:
 
 
 @kernel
-def _choose_bins(ascending: Floats, count: Ints, lowest: Floats, highest: Floats, end: Ints) -> None:
-    most_bins = lowest.shape[1] - 1
+def _choose_bins(ascending: Floats, limits: Ints, count: Ints, lowest: Floats, highest: Floats, end: Ints) -> None:
     for column in range(len(ascending)):
-        values = ascending[column]
+        values, most_bins = ascending[column], limits[column]
         present = len(values)
         while present and values[present - 1] != values[present - 1]:  # NaN sorts last
             present -= 1
@@ -100,11 +104,11 @@ def _share(start: int, rows: int, bins_left: int) -> int:
 @kernel
 def _look_up(values: Floats, count: Ints, lowest: Floats, codes: Ints) -> None:
     """Binary search, a step at a time for many rows: no branch to mispredict and no load to wait for."""
-    found = np.empty(_ROWS_A_SEARCH, np.uint64)
+    found = np.empty(_ROWS_PER_SEARCH, np.uint64)
     for column in range(len(values)):
         edges, last = lowest[column], np.uint64(count[column])
-        for start in range(0, values.shape[1], _ROWS_A_SEARCH):
-            block = values[column, start : start + _ROWS_A_SEARCH]
+        for start in range(0, values.shape[1], _ROWS_PER_SEARCH):
+            block = values[column, start : start + _ROWS_PER_SEARCH]
             found[:] = 0  # where NaN stays, since it fails every comparison
             remaining = signed(last) + 1
             while remaining > 1:

@@ -1,94 +1,121 @@
-"""The one tree grower, behind trees, forests and boosted trees: it bins the table and drives the kernel."""
+"""The one tree grower, behind trees, forests and boosting: it bins the table and drives the kernel."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from stockboost.arrays import Floats, Ints
-from stockboost.engine.binning import EXACT_ROWS, bin_columns
-from stockboost.engine.growth import Nodes, Table, grow
-from stockboost.engine.splitting import Rules
+from stockboost.arrays import Bools, Floats, Ints
+from stockboost.engine.binned_search import BinnedSearch
+from stockboost.engine.binning import MAX_CATEGORIES, bin_columns
+from stockboost.engine.exact_search import ExactSearch
+from stockboost.engine.growth import BRANCH, Growth, NodeArrays, grow
+from stockboost.engine.splits import BinnedTable, CategoryOrder, Limits
 from stockboost.threads import in_parallel
 
-#: Cuts tried on a large table. A forest averages away the roughness of fewer, where boosting builds on it.
-_SLOTS_ALONE, _SLOTS_IN_FOREST = 1024, 256
-#: The kernel returns after this many steps, a fraction of a second, so that Ctrl-C is heard.
-_STEPS_A_CALL = 30_000_000
+#: The kernel returns after this many cells, a fraction of a second, so that Ctrl-C is heard.
+_CELLS_PER_CALL = 30_000_000
 #: A branch with more cells than this is worth sharing between threads.
-_CELLS_FOR_A_THREAD = 1_500_000
+_CELLS_FOR_A_THREAD = 1_000_000
 
 
-class _Sapling(NamedTuple):
-    """A tree while it grows."""
-
-    table: Table
-    weights: Floats
-    rules: Rules
-    rows: Ints
-    nodes: Nodes
-
-    def grow_from(self, branch: Ints, free: int, whole: bool) -> tuple[Ints, int]:
-        """Split a pending node, or grow all below it, into nodes from `free` on.
-
-        Return the nodes that are still pending, and the next free one.
-        """
-        _, start, stop, depth, _ = branch
-        pending = np.empty((min(self.rules.depth - depth, stop - start) + 2, 5), np.int64)
-        pending[0], counts = branch, np.array([1, free])
-        while True:
-            grow(*self, pending, counts, _STEPS_A_CALL if whole else 1)
-            if not (whole and counts[0]):
-                return pending[: counts[0]], int(counts[1])
-
-    def room_below(self, branch: Ints) -> int:
-        _, start, stop, depth, _ = branch.tolist()
-        return min(2 * (stop - start), 2 ** min(self.rules.depth - depth + 1, 40)) - 2
+def bin_table(features: Floats, categorical: Bools, max_bins: int, jobs: int | None) -> BinnedTable:
+    bins = bin_columns(features, max_bins, jobs, categorical)
+    return BinnedTable(bins.codes, bins.codes.T.copy(), bins.used, bins.lowest, bins.highest, categorical)
 
 
-class Grower:
-    def __init__(
-        self, features: Floats, target: np.ndarray, n_classes: int, jobs: int | None, in_forest: bool
-    ) -> None:
-        bins = bin_columns(features, EXACT_ROWS, jobs)
-        self._table = Table(bins.codes, bins.codes.T.copy(), bins.lowest, bins.highest, target.astype(float))
-        self._outputs, self._jobs, self._in_forest = max(n_classes, 1), jobs, in_forest
-        slots = _SLOTS_IN_FOREST if in_forest else _SLOTS_ALONE
-        self.slots = len(target) if len(target) <= EXACT_ROWS else slots
+def max_nodes(rows: int, limits: Limits, depth: int = 0) -> int:
+    """The most nodes in a tree on these rows, whose root is at `depth`."""
+    return 2 * max(min(rows // limits.min_leaf_rows, 2 ** min(limits.max_depth - depth, 40)), 1) - 1
 
-    def grow(self, weights: Floats, rules: Rules, seed: int) -> Nodes:
-        """A tree on the rows whose weight is above zero."""
-        rows = (weights > 0).nonzero()[0].astype(np.uint32)
-        most = min(2 * len(rows), 2 ** min(rules.depth + 1, 40))
-        nodes = Nodes(
-            feature=np.empty(most, np.int32),
-            threshold=np.empty(most),
-            left=np.empty(most, np.int32),
-            missing_left=np.empty(most, bool),
-            weight=np.empty(most),
-            value=np.empty((most, self._outputs)),
-        )
-        sapling, root = (
-            _Sapling(self._table, weights, rules, rows, nodes),
-            np.array([0, 0, len(rows), 0, seed]),
-        )
-        large = max(len(rows) // 8, _CELLS_FOR_A_THREAD // rules.features)
-        if len(rows) > large and not self._in_forest:  # a forest's threads each have a tree already
-            return self._grow_in_branches(sapling, root, large)
-        _, used = sapling.grow_from(root, 1, whole=True)
-        return Nodes._make([array[:used].copy() for array in nodes])
 
-    def _grow_in_branches(self, sapling: _Sapling, root: Ints, large: int) -> Nodes:
-        """Split `large` branches a level at a time and finish the rest, each in its own stretch of nodes."""
-        branches, free, in_use = [root], 1, [np.arange(1)]
-        while branches:
-            tasks = []
-            for branch in sorted(branches, key=lambda branch: branch[1] - branch[2]):
-                whole = branch[2] - branch[1] <= large
-                tasks.append((branch, free, whole))
-                free += sapling.room_below(branch) if whole else min(sapling.room_below(branch), 2)
-            done = list(in_parallel(lambda task: sapling.grow_from(*task), tasks, self._jobs))
-            in_use += [np.arange(first, stop) for (_, first, _), (_, stop) in zip(tasks, done, strict=True)]
-            branches = [branch for pending, _ in done for branch in pending]
-        kept = np.concatenate(in_use)
-        nodes = Nodes._make([array[kept] for array in sapling.nodes])
-        return nodes._replace(left=kept.searchsorted(nodes.left).astype(np.int32))
+def empty_nodes(count: int, outputs: int, set_bytes: int) -> NodeArrays:
+    return NodeArrays(
+        feature=np.empty(count, np.int32),
+        threshold=np.empty(count),
+        left=np.empty(count, np.int32),
+        missing_left=np.empty(count, bool),
+        weight=np.empty(count),
+        value=np.empty((count, outputs)),
+        category_sets=np.empty((count, set_bytes), np.uint8),
+    )
+
+
+def new_growth(table: BinnedTable, limits: Limits, nodes: NodeArrays, rows: Ints, spare_rows: Ints) -> Growth:
+    stack = np.zeros(min(limits.max_depth, len(rows).bit_length()) + 2, BRANCH)
+    size = MAX_CATEGORIES + 1
+    order = CategoryOrder(np.empty(size), np.zeros(size, np.uint8), np.zeros(size, np.uint8))
+    return Growth(table, limits, nodes, rows, stack, spare_rows, order)
+
+
+class Branch(NamedTuple):
+    """A node that is still to be visited, with all that a thread needs to do so."""
+
+    record: np.void
+    search: ExactSearch | BinnedSearch
+    #: Where the node stood on the stack of the search that found it.
+    position: int
+
+    @property
+    def rows(self) -> int:
+        return int(self.record["stop"] - self.record["start"])
+
+
+def root_branch(search: ExactSearch | BinnedSearch, n_members: int, n_rows: int, seed: int) -> Branch:
+    """The tree learns from the first `n_members` rows, and the rest follow."""
+    return Branch(np.array((0, 0, n_members, n_members, n_rows, 0, seed), BRANCH)[()], search, 0)
+
+
+def is_large(rows: int, columns: int) -> bool:
+    """Whether one tree is worth several threads."""
+    return rows * columns > 2 * _CELLS_FOR_A_THREAD
+
+
+def grow_tree(growth: Growth, root: Branch, columns: int) -> NodeArrays:
+    """On this thread. `columns` is how many of them each node searches."""
+    _, used = _visit(growth, root, 1, max(_CELLS_PER_CALL // columns, 1), whole=True)
+    return NodeArrays._make([array[:used].copy() for array in growth.nodes])
+
+
+def grow_tree_on_threads(growth: Growth, root: Branch, columns: int, jobs: int | None) -> NodeArrays:
+    """Split large branches a level at a time, then finish the rest, each in its own stretch of the nodes."""
+    large, budget = max(root.rows // 4, _CELLS_FOR_A_THREAD // columns), max(_CELLS_PER_CALL // columns, 1)
+    free, in_use = 1, [np.arange(1)]
+
+    def visit_all(branches: Sequence[Branch], whole: bool) -> list[Branch]:
+        nonlocal free
+        tasks, pending = [], []
+        for branch in sorted(branches, key=lambda branch: -branch.rows):
+            tasks.append((branch, free))
+            room = max_nodes(branch.rows, growth.limits, int(branch.record["depth"])) - 1
+            free += room if whole else min(room, 2)
+
+        def visit(task: tuple[Branch, int]) -> tuple[list[Branch], int]:
+            own = new_growth(growth.table, growth.limits, growth.nodes, growth.rows, growth.spare_rows)
+            branch, first = task
+            search = branch.search.for_branch(branch.position, branch.rows, len(own.stack) if whole else 2)
+            return _visit(own, branch._replace(search=search), first, budget, whole)
+
+        for (_, first), (children, stop) in zip(tasks, in_parallel(visit, tasks, jobs), strict=True):
+            in_use.append(np.arange(first, stop))
+            pending += children
+        return pending
+
+    branches, small = [root], []
+    while branches:
+        small += [branch for branch in branches if branch.rows <= large]
+        branches = visit_all([branch for branch in branches if branch.rows > large], whole=False)
+    visit_all(small, whole=True)
+    kept = np.concatenate(in_use)
+    nodes = NodeArrays._make([array[kept] for array in growth.nodes])
+    return nodes._replace(left=kept.searchsorted(nodes.left).astype(np.int32))
+
+
+def _visit(growth: Growth, branch: Branch, free: int, budget: int, whole: bool) -> tuple[list[Branch], int]:
+    """Split a branch, or grow all below it. Return the branches that still wait, and the next free node."""
+    growth.stack[0], waiting, search = branch.record, 1, branch.search
+    exact, binned = (search, None) if isinstance(search, ExactSearch) else (None, search)
+    while True:
+        waiting, free = grow(growth, exact, binned, waiting, free, budget if whole else 1)
+        if not (whole and waiting):
+            return [Branch(growth.stack[at], search, at) for at in range(waiting)], free

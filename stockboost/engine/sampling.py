@@ -7,13 +7,17 @@ from stockboost.engine.compiler import inline, kernel, signed
 
 
 @kernel
-def bootstrap(weights: Floats, seed: int) -> Floats:
-    """Each row's weight times how often it comes up in as many draws as there are rows."""
-    drawn = np.zeros(len(weights))
-    for _ in range(len(weights)):
-        seed, row = draw(seed, len(weights))
-        drawn[row] += weights[row]
-    return drawn
+def bootstrap(rows: int, cumulative_weights: Floats, seed: int) -> Floats:
+    """How often each row comes up in as many draws as there are rows: by weight, if weights are given."""
+    counts = np.zeros(rows)
+    for _ in range(rows):
+        if len(cumulative_weights):
+            seed, fraction = draw(seed, 2**32)
+            row = np.searchsorted(cumulative_weights, (fraction + 0.5) / 2**32 * cumulative_weights[-1])
+        else:
+            seed, row = draw(seed, rows)
+        counts[row] += 1
+    return counts
 
 
 @inline

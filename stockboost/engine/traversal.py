@@ -43,14 +43,12 @@ class PackedTrees:
         self._roots, self._columns = np.cumsum(sizes) - sizes, len(split_by_sets)
         self._sets = np.concatenate([part.category_sets for part in parts])
         self._nodes = np.empty(part_sizes.sum(), _NODE)
-        root_of_node, start, first_set = self._roots.astype(np.uint32).repeat(sizes), 0, 0
+        first_node = first_set = 0
         for part in parts:
-            stop, splits = start + len(part.feature), part.feature >= 0
-            nodes, by_set = self._nodes[start:stop], split_by_sets[part.feature]
-            nodes["threshold"] = np.where(splits, part.threshold + first_set * by_set, np.inf)
-            nodes["left"] = np.where(splits, root_of_node[start:stop] + part.left, np.arange(start, stop))
-            nodes["question"] = splits * (4 * part.feature + _BY_SET * by_set + ~part.missing_left)
-            start, first_set = stop, first_set + len(part.category_sets)
+            feature, left = np.asarray(part.feature, np.int32), np.asarray(part.left, np.int32)
+            arrays = feature, part.threshold, left, part.missing_left
+            _pack(*arrays, split_by_sets, self._roots, first_node, first_set, self._nodes)
+            first_node, first_set = first_node + len(feature), first_set + len(part.category_sets)
 
     def leaves(self, features: Floats) -> Ints:
         """The node of the first tree at which each row ends."""
@@ -59,7 +57,7 @@ class PackedTrees:
         self.add_up(features, numbers, slice(1), tally, jobs=1)
         return tally[:, 0].astype(np.intp)
 
-    def add_up(self, features: Floats, values: Floats, trees: slice, tally: Floats, jobs: int | None) -> None:
+    def add_up(self, features: Floats, values: Floats, trees: slice | Ints, tally: Floats, jobs: int | None) -> None:
         """Add to each row of `tally` the `values` of the leaves that the row reaches in `trees`, in order.
 
         If `tally` is wider than `values`, the trees take its columns in turn.
@@ -78,6 +76,28 @@ class PackedTrees:
             _add_up(self._nodes, self._sets, roots, values, features[chunk], tally[chunk])
 
         list(in_parallel(add_chunk, range(0, len(features), rows), jobs))
+
+
+@kernel
+def _pack(
+    feature: Ints,
+    threshold: Floats,
+    left: Ints,
+    missing_left: Bools,
+    split_by_sets: Bools,
+    roots: Ints,
+    first_node: int,
+    first_set: int,
+    nodes: np.ndarray,
+) -> None:
+    tree = 0
+    for at in range(len(feature)):
+        while tree + 1 < len(roots) and roots[tree + 1] <= first_node + at:
+            tree += 1
+        node, splits, by_set = nodes[first_node + at], feature[at] >= 0, split_by_sets[feature[at]]
+        node.threshold = threshold[at] + first_set * by_set if splits else np.inf
+        node.left = roots[tree] + left[at] if splits else first_node + at
+        node.question = splits * (4 * feature[at] + _BY_SET * by_set + _MISSING_RIGHT * (not missing_left[at]))
 
 
 @kernel

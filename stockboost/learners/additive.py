@@ -12,10 +12,12 @@ from stockboost.arrays import Floats
 from stockboost.checks import check_number
 from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares, check_threshold, checked_features
-from stockboost.learners.boosting import BoostingSettings, answers_from, boost_rounds, output_count
+from stockboost.learners.boosting import BoostingSettings, X, Boosting, Stage, random_columns, answers_from, output_count
 from stockboost.learners.description import Part, Scorecard, Threshold
 from stockboost.learners.formulas import TermSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
+from stockboost.learners.curves import collect_terms
+from stockboost.learners import pairs
 from stockboost.learners.scorecard import read_term, term_json
 from stockboost.learners.terms import Axis, Term
 from stockboost.messages import counted
@@ -33,7 +35,6 @@ class Additive(Fitted):
     intercepts: Floats
     n_features: int
     n_classes: int
-    threshold: float = 0.5
 
     def scores(self, features: Floats, jobs: int | None = None) -> Floats:
         """(rows, outputs) values or log-odds."""
@@ -44,7 +45,7 @@ class Additive(Fitted):
         return scores
 
     def answer(self, features: Floats, jobs: int | None = None) -> Answers:
-        return answers_from(self.scores(features, jobs), self.n_classes, self.threshold)
+        return answers_from(self.scores(features, jobs), self.n_classes)
 
     def importances(self, n_features: int) -> Floats:
         """Each feature's share of the terms' variances. A pair's is divided equally."""
@@ -61,14 +62,13 @@ class Additive(Fitted):
 
     def describe(self) -> Iterator[Part]:
         yield Scorecard(self.formula())
-        yield Threshold(self.threshold)
 
     def formula(self) -> TermSum:
         return TermSum(self.terms, self.intercepts, "log-odds" if self.n_classes else "value")
 
     def to_json(self, names: Names) -> dict[str, Any]:
         terms = [term_json(term, names) for term in self.terms]
-        return {"intercepts": self.intercepts, "threshold": self.threshold, "terms": terms}
+        return {"intercepts": self.intercepts, "terms": terms}
 
     @classmethod
     def from_json(cls, field: Field, names: Names) -> Self:
@@ -79,12 +79,13 @@ class Additive(Fitted):
             field["intercepts"].floats((outputs,)),
             len(names.features),
             len(names.classes),
-            field["threshold"].number(0, 1),
         )
 
 
 @dataclass(frozen=True)
 class AdditiveSettings(BoostingSettings):
+    readable = True
+
     #: The most pairs of columns that get a term. They are kept only if they help on held-out rows.
     interactions: int = 10
 
@@ -100,21 +101,22 @@ def fit_additive(
     seed: int = 0,
     jobs: int | None = None,
 ) -> Additive:
+    from stockboost.engine.booster import Rule
+    from stockboost.engine.splits import Limits
     examples = examples.learnable()
-    check_threshold(settings.threshold, examples.n_classes)
-    start, trees = boost_rounds(examples, settings, 1)
-    terms, shares = [], []
-    for feature in sorted({int(t.feature[0]) for t in trees} - {-1}):
-        own = [(at, t) for at, t in enumerate(trees) if t.feature[0] == feature]
-        axis = Axis(feature, np.unique([t.threshold[0] for _, t in own]))
-        probes = np.append(axis.cuts, [np.inf, np.nan])
-        values = np.zeros((len(probes), len(start)))
-        for at, t in own:
-            values[:, at % len(start)] += np.where(t.goes_left(0, probes), t.value[1, 0], t.value[2, 0])
-        terms.append(Term((axis,), values, as_shares(np.bincount(axis.steps(examples.features), minlength=len(probes)))))
-    return Additive(
-        tuple(terms), start, examples.features.shape[1], examples.n_classes, settings.threshold
-    )
+    b = Boosting(examples, settings, settings.n_fits or X.get("fits", 6), seed, jobs)
+    n, p = examples.features.shape
+    leaf = X.get("leaf", 3)
+    width = max(round(p * X.get("cols", .2)), min(p, X.get("mincols", 2)))
+    def rule(d, lr, cuts): return Rule(Limits(d, 2 * leaf, leaf), lr, X.get("l2", 3), X.get("sub", .8), cuts)
+    b.run(Stage(rule(1, X.get("lr", .1), X.get("cuts", 8)), random_columns(np.arange(p), width), settings.n_estimators, X.get("pat", 50), X.get("bins", 64)))
+    if b.stops_early and settings.interactions:
+        rows = np.arange(n)[:: -(-n // pairs.MAX_ROWS)]
+        found, strengths = pairs.strongest_pairs(b.features[rows], b.categories.split_by_sets, b.residuals(rows), settings.interactions)
+        if len(found):
+            b.run(Stage(rule(X.get("pd", 3), X.get("plr", .1), X.get("pcuts", 8)), lambda r, t: r.choice(found, t, p=as_shares(strengths)), settings.n_estimators, X.get("pat", 50), X.get("pbins", 24)))
+    terms, constant = collect_terms(b.average(), len(b.intercepts), examples)
+    return Additive(tuple(terms), b.intercepts + constant, p, examples.n_classes)
 
 
 LEARNER = Learner(AdditiveSettings, fit_additive, Additive, regresses=True)

@@ -13,12 +13,12 @@ from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_number
 from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares, check_threshold
-from stockboost.learners.boosting import BoostingSettings, answers_from, boost_rounds, output_count
+from stockboost.learners.boosting import BoostingSettings, X, Boosting, Stage, random_columns, answers_from, output_count
 from stockboost.learners.categories import Categories
 from stockboost.learners.description import Note, Part, Threshold
 from stockboost.learners.formulas import Formula, Scale, TreeSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
-from stockboost.learners.nodes import Nodes, read_nodes
+from stockboost.learners.nodes import Ensemble, Nodes, read_nodes
 from stockboost.learners.tree import Tree
 from stockboost.messages import counted
 
@@ -34,20 +34,25 @@ class BoostedTrees(Fitted):
 
     kind = "boost"
 
-    #: Of all the trees, one after another.
-    nodes: Nodes
-    tree_sizes: Ints
+    trees: Ensemble
     #: (outputs,)
     intercepts: Floats
     n_classes: int
-    threshold: float = 0.5
     #: How many fits are averaged.
     n_fits: int = 1
 
     @property
+    def nodes(self) -> Nodes:
+        return self.trees.nodes
+
+    @property
+    def tree_sizes(self) -> Ints:
+        return self.trees.sizes
+
+    @property
     def n_rounds(self) -> int:
         """Of all the fits together. A round is one tree for each output."""
-        return len(self.tree_sizes) // len(self.intercepts)
+        return len(self.trees.sizes) // len(self.intercepts)
 
     def scores(self, features: Floats, jobs: int | None = None) -> Floats:
         """(rows, outputs) values or log-odds."""
@@ -56,43 +61,41 @@ class BoostedTrees(Fitted):
     def staged_scores(
         self, features: Floats, sizes: Sequence[int], jobs: int | None = None
     ) -> Iterator[Floats]:
-        features, outputs = self.nodes.categories.encode(features), len(self.intercepts)
+        features, outputs = self.trees.nodes.categories.encode(features), len(self.intercepts)
         scores = np.zeros((len(features), outputs))
         for done, size in zip([0, *sizes], sizes, strict=False):
-            self._packed.add_up(
-                features, self.nodes.value, slice(done * outputs, size * outputs), scores, jobs
+            self.trees.add_up(features, slice(done * outputs, size * outputs), scores, jobs
             )
             yield scores + self.intercepts
 
     def answer(self, features: Floats, jobs: int | None = None) -> Answers:
-        return answers_from(self.scores(features, jobs), self.n_classes, self.threshold)
+        return answers_from(self.scores(features, jobs), self.n_classes)
 
     def staged(self, features: Floats, sizes: Sequence[int], jobs: int | None = None) -> Iterator[Answers]:
         for scores in self.staged_scores(features, sizes, jobs):
-            yield answers_from(scores, self.n_classes, self.threshold)
+            yield answers_from(scores, self.n_classes)
 
     def importances(self, n_features: int) -> Floats:
         """Each feature's share of the variance that the splits gave to the score."""
-        nodes, roots = self.nodes, np.cumsum(self.tree_sizes) - self.tree_sizes
+        nodes, roots = self.trees.nodes, self.trees.roots
         parents = np.flatnonzero(nodes.feature >= 0)
-        left = roots.repeat(self.tree_sizes)[parents] + nodes.left[parents]
+        left = roots.repeat(self.trees.sizes)[parents] + nodes.left[parents]
         balance = nodes.weight[left] * (nodes.weight[left + 1] / nodes.weight[parents])
         gains = balance * (nodes.value[left, 0] - nodes.value[left + 1, 0]) ** 2
         return as_shares(np.bincount(nodes.feature[parents], gains, n_features).astype(float))
 
     def summary(self) -> str:
-        return f"Gradient boosting with {counted(len(self.tree_sizes), 'tree')}"
+        return f"Gradient boosting with {counted(len(self.trees.sizes), 'tree')}"
 
     def describe(self) -> Iterator[Part]:
         fits = f" They are the average of {self.n_fits} fits." if self.n_fits > 1 else ""
         yield Note(
-            f"The trees have {counted(len(self.nodes.feature), 'node')}, and their answers add up.{fits}"
+            f"The trees have {counted(len(self.trees.nodes.feature), 'node')}, and their answers add up.{fits}"
         )
-        yield Threshold(self.threshold)
 
     def member_trees(self) -> Sequence[Tree]:
         """Regression trees, whose values are what they add to a score."""
-        nodes, ends = self.nodes, np.cumsum(self.tree_sizes).tolist()
+        nodes, ends = self.trees.nodes, np.cumsum(self.trees.sizes).tolist()
         by_node = nodes.feature, nodes.threshold, nodes.left, nodes.missing_left, nodes.weight, nodes.value
         return [
             Tree(
@@ -114,11 +117,10 @@ class BoostedTrees(Fitted):
     def to_json(self, names: Names) -> dict[str, Any]:
         return {
             "intercepts": self.intercepts,
-            "threshold": self.threshold,
             "n_fits": self.n_fits,
-            **self.nodes.categories.to_json(names),
-            "tree_sizes": self.tree_sizes,
-            "nodes": self.nodes.nodes_json(),
+            **self.trees.nodes.categories.to_json(names),
+            "tree_sizes": self.trees.sizes,
+            "nodes": self.trees.nodes.nodes_json(),
         }
 
     @classmethod
@@ -128,24 +130,16 @@ class BoostedTrees(Fitted):
         if len(sizes) % outputs:
             field["tree_sizes"].refuse("hold as many trees for one class as for another")
         return cls(
-            Nodes(**read_nodes(field["nodes"], Categories.from_json(field, names), sizes)),
-            sizes,
+            Ensemble(Nodes(**read_nodes(field["nodes"], Categories.from_json(field, names), sizes)), sizes),
             field["intercepts"].floats((outputs,)),
             len(names.classes),
-            field["threshold"].number(0, 1),
             field["n_fits"].whole(1),
         )
-
-    @cached_property
-    def _packed(self) -> PackedTrees:
-        from stockboost.engine.traversal import PackedTrees
-
-        return PackedTrees([self.nodes], self.nodes.categories.split_by_sets, self.tree_sizes)
 
 
 @dataclass(frozen=True)
 class BoostSettings(BoostingSettings):
-    max_depth: int = 6
+    max_depth: int = 4
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -159,14 +153,23 @@ class BoostSettings(BoostingSettings):
 def fit_boost(
     examples: Examples, settings: BoostSettings = BoostSettings(), *, seed: int = 0, jobs: int | None = None
 ) -> BoostedTrees:
+    from stockboost.engine.booster import Rule
+    from stockboost.engine.splits import Limits
     examples = examples.learnable()
-    check_threshold(settings.threshold, examples.n_classes)
-    start, trees = boost_rounds(examples, settings, settings.max_depth)
-    names = "feature", "threshold", "left", "missing_left", "weight", "value", "category_sets"
-    nodes = Nodes(*(np.concatenate([getattr(t, n) for t in trees]) for n in names), trees[0].categories)
-    return BoostedTrees(
-        nodes, np.array([len(t.feature) for t in trees]), start, examples.n_classes, settings.threshold
-    )
+    b = Boosting(examples, settings, settings.n_fits or X.get("fits", 6), seed, jobs)
+    p = examples.features.shape[1]
+    if not settings.early_stopping:
+        leaf = settings.min_samples_leaf or 20
+        b.run(Stage(Rule(Limits(settings.max_depth, 2 * leaf, leaf), settings.learning_rate or .1, settings.l2_regularization or 0, settings.subsample or 1, 255), random_columns(np.arange(p), p), settings.n_estimators, 0, settings.max_bins))
+        return BoostedTrees(b.average(), b.intercepts, examples.n_classes, 1)
+    leaf = X.get("leaf", 5)
+    width = max(round(p * X.get("cols", .5)), min(p, X.get("mincols", 4)))
+    def rule(d, lr): return Rule(Limits(d, 2 * leaf, leaf), lr, X.get("l2", 3), X.get("sub", .8), X.get("cuts", 255), int(X.get("keep", 1) * 1000), X.get("noise", 0))
+    lr = settings.learning_rate or X.get("lr", .05)
+    for d, slr, n in X.get("pre", []):
+        b.run(Stage(rule(d, slr), random_columns(np.arange(p), width), n, 25, X.get("bins",255)))
+    b.run(Stage(rule(X.get("depth", settings.max_depth), lr), random_columns(np.arange(p), width), settings.n_estimators, X.get("pat", 50), X.get("bins",255)))
+    return BoostedTrees(b.average(), b.intercepts, examples.n_classes, len(b.splits))
 
 
 LEARNER = Learner(BoostSettings, fit_boost, BoostedTrees, regresses=True)

@@ -21,9 +21,11 @@ from stockboost.learners.description import (
     OutOfBagScore,
     Part,
     Threshold,
+    TreeScores,
 )
 from stockboost.learners.formulas import Formula, TreeSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
+from stockboost.learners.target_encoding import encode_categories
 from stockboost.learners.tree import MOST_MEMBERS, Tree, TreeLearner, TreeSettings
 from stockboost.messages import counted
 from stockboost.progress import progress
@@ -33,7 +35,9 @@ if TYPE_CHECKING:
     from stockboost.engine.traversal import PackedTrees
 
 #: Small trees go to the threads in batches of about this many cells.
-_CELLS_A_BATCH = 500_000
+_CELLS_PER_BATCH = 500_000
+#: Every node holds a share for every class. With more classes than this, the shares are limited to these bytes.
+MANY_CLASSES, MAX_SHARE_BYTES = 50, 800_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,10 @@ class Forest(Fitted):
     threshold: float = 0.5
     #: Accuracy or R² on the training rows, each judged only by the trees that never saw it.
     oob_score: float | None = None
+    #: Each tree's accuracy or R² on the rows that it did not draw, if it left out enough of them.
+    tree_scores: tuple[float, ...] = ()
+    #: What the bootstrap samples were drawn from. It is not saved.
+    bootstrap_seed: int | None = None
 
     @property
     def n_classes(self) -> int:
@@ -68,6 +76,22 @@ class Forest(Fitted):
     def importances(self, n_features: int) -> Floats:
         return as_shares(sum((tree.importances(n_features) for tree in self.trees), np.zeros(n_features)))
 
+    def out_of_bag(self, examples: Examples, jobs: int | None = None) -> Floats | None:
+        if self.bootstrap_seed is None:
+            return None
+        samples = _Samples(examples, len(self.trees), self.bootstrap_seed)
+        _, features = encode_categories(examples, self.bootstrap_seed)
+
+        def judge(number: int) -> tuple[Ints, Floats]:
+            tree, left_out = self.trees[number], np.flatnonzero(samples.counts(number) == 0)
+            return left_out, self.ballots_of(tree)[tree.encoded_leaves(features.take(left_out, axis=0))]
+
+        tally, judges = np.zeros((len(features), max(self.n_classes, 1))), np.zeros((len(features), 1))
+        for rows, ballots in in_parallel(judge, range(len(self.trees)), jobs, _CELLS_PER_BATCH // features.size):
+            tally[rows] += ballots
+            judges[rows] += 1
+        return tally / np.where(judges > 0, judges, np.nan)
+
     def decide(self, mean_ballots: Floats) -> np.ndarray:
         return most_likely(mean_ballots, self.threshold) if self.n_classes else mean_ballots[:, 0]
 
@@ -83,6 +107,8 @@ class Forest(Fitted):
         yield Note(f"The trees have {counted(nodes, 'node')}. {voting}")
         if self.oob_score is not None:
             yield OutOfBagScore(self.oob_score)
+        if self.tree_scores:
+            yield TreeScores(self.tree_scores)
         yield Threshold(self.threshold)
 
     def member_trees(self) -> Sequence[Tree]:
@@ -96,6 +122,7 @@ class Forest(Fitted):
 
     def to_json(self, names: Names) -> dict[str, Any]:
         voting = {"voting": self.voting, "threshold": self.threshold, "oob_score": self.oob_score}
+        voting |= {"tree_scores": self.tree_scores} if self.tree_scores else {}
         return (
             voting | self.categories.to_json(names) | {"trees": [tree.member_json() for tree in self.trees]}
         )
@@ -103,6 +130,7 @@ class Forest(Fitted):
     @classmethod
     def from_json(cls, field: Field, names: Names) -> Self:
         oob_score, categories = field.optional("oob_score"), Categories.from_json(field, names)
+        scores = field.optional("tree_scores")
         return cls(
             tuple(
                 Tree.from_member_json(tree, categories, len(names.classes)) for tree in field["trees"].items()
@@ -110,6 +138,7 @@ class Forest(Fitted):
             field["voting"].choice(["soft", "hard"] if names.classes else ["soft"]),
             field["threshold"].number(0, 1),
             oob_score.number() if oob_score else None,
+            tuple(score.number() for score in scores.items()) if scores else (),
         )
 
     @cached_property
@@ -128,6 +157,7 @@ class ForestSettings(TreeSettings):
     """`max_features` is by default "sqrt" for classes, and all for regression."""
 
     has_stages = True
+    readable = False
 
     n_estimators: int = 100
     bootstrap: bool = True
@@ -136,6 +166,8 @@ class ForestSettings(TreeSettings):
     #: Of two classes, the share of the vote that the second must exceed.
     threshold: float = 0.5
     oob_score: bool = False
+    #: Score each tree on the rows that it did not draw.
+    tree_scores: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -144,6 +176,7 @@ class ForestSettings(TreeSettings):
         check_choice("voting", self.voting, ["soft", "hard"])
         check_number("threshold", self.threshold, 0, 1)
         check_choice("oob_score", self.oob_score, [True, False])
+        check_choice("tree_scores", self.tree_scores, [True, False])
         if self.oob_score and not self.bootstrap:
             raise StockboostError("oob_score needs bootstrap: without it, every tree sees every row.")
 
@@ -153,53 +186,73 @@ class ForestSettings(TreeSettings):
         return super().features_drawn(columns, n_classes)
 
 
+class _Samples:
+    """Each tree has seeds of its own, so that the thread which grows it makes no difference."""
+
+    def __init__(self, examples: Examples, n_trees: int, seed: int) -> None:
+        seeds = np.random.default_rng(seed).integers(2**63, size=(n_trees, 2))
+        self._row_seeds, self.feature_seeds = seeds.T.tolist()
+        self._rows, weights = len(examples.target), examples.row_weights()
+        self._cumulative_weights = np.empty(0) if (weights == weights[0]).all() else weights.cumsum()
+
+    def counts(self, tree: int) -> Floats:
+        """How often each row is drawn. Its chance is in proportion to its weight."""
+        from stockboost.engine.sampling import bootstrap
+
+        return bootstrap(self._rows, self._cumulative_weights, self._row_seeds[tree])
+
+
 def fit_forest(
     examples: Examples, settings: ForestSettings = ForestSettings(), *, seed: int = 0, jobs: int | None = None
 ) -> Forest:
-    from stockboost.engine.sampling import bootstrap
-
     examples = examples.learnable()
     check_threshold(settings.threshold, examples.n_classes)
     if settings.voting == "hard" and not examples.n_classes:
         raise StockboostError("voting=hard applies only to a target of classes.")
-    learner, weights = TreeLearner(examples, settings, jobs, in_forest=True), examples.row_weights()
+    learner = TreeLearner(examples, settings, jobs, in_forest=True, seed=seed)
+    samples = _Samples(examples, settings.n_estimators, seed)
 
-    # Each tree has seeds of its own, so that the thread which grows it makes no difference.
-    seeds = np.random.default_rng(seed).integers(2**63, size=(settings.n_estimators, 2)).tolist()
+    def grow(number: int) -> tuple[Tree, float | None]:
+        weights = samples.counts(number) if settings.bootstrap else examples.row_weights()
+        tree = learner.grow(weights, samples.feature_seeds[number])
+        _check_size(tree, settings.n_estimators)
+        if not settings.tree_scores:
+            return tree, None
+        left_out = np.flatnonzero(weights == 0)
+        predicted = tree.answers[tree.encoded_leaves(learner.features.take(left_out, axis=0))]
+        return tree, _score(predicted, examples.target[left_out], examples.n_classes)
 
-    def grow(own: list[int]) -> Tree:
-        return learner.grow(bootstrap(weights, own[0]) if settings.bootstrap else weights, own[1])
-
-    batch = _CELLS_A_BATCH // examples.features.size
-    trees = tuple(progress(in_parallel(grow, seeds, jobs, batch), "Growing trees", len(seeds)))
-    forest = Forest(trees, settings.voting, settings.threshold)
-    if not settings.oob_score:
+    numbers, batch = range(settings.n_estimators), _CELLS_PER_BATCH // examples.features.size
+    trees, scores = zip(*progress(in_parallel(grow, numbers, jobs, batch), "Growing trees", len(numbers)), strict=True)
+    forest = Forest(
+        trees,
+        settings.voting,
+        settings.threshold,
+        tree_scores=() if None in scores else scores,
+        bootstrap_seed=seed if settings.bootstrap else None,
+    )
+    if not settings.oob_score or (ballots := forest.out_of_bag(examples, jobs)) is None:
         return forest
-
-    def judge(tree_and_seeds: tuple[Tree, list[int]]) -> tuple[Ints, Floats]:
-        tree, own = tree_and_seeds
-        left_out = np.flatnonzero(bootstrap(weights, own[0]) == 0)
-        return left_out, forest.ballots_of(tree)[tree.leaves(examples.features.take(left_out, axis=0))]
-
-    verdicts = in_parallel(judge, list(zip(trees, seeds, strict=True)), jobs, batch)
-    return replace(forest, oob_score=_out_of_bag_score(forest, examples, verdicts))
+    judged = ~np.isnan(ballots[:, 0])
+    return replace(forest, oob_score=_score(forest.decide(ballots[judged]), examples.target[judged], forest.n_classes))
 
 
-def _out_of_bag_score(
-    forest: Forest, examples: Examples, verdicts: Iterator[tuple[Ints, Floats]]
-) -> float | None:
-    tally = np.zeros((len(examples.target), max(examples.n_classes, 1)))
-    judges = np.zeros(len(tally))
-    for rows, ballots in verdicts:
-        tally[rows] += ballots
-        judges[rows] += 1
-    judged = judges > 0
-    predicted, actual = forest.decide(tally[judged] / judges[judged, np.newaxis]), examples.target[judged]
+def _check_size(tree: Tree, n_trees: int) -> None:
+    if tree.n_classes > MANY_CLASSES and (needed := tree.value.nbytes * n_trees) > MAX_SHARE_BYTES:
+        raise StockboostError(
+            f"{counted(n_trees, 'tree')} for {tree.n_classes:,} classes would need {needed / 1e9:.1f} GB. With "
+            f"over {MANY_CLASSES} classes, a forest's limit is {MAX_SHARE_BYTES / 1e9} GB. Raise "
+            "min_samples_leaf, lower n_estimators, or use --learner lda."
+        )
+
+
+def _score(predicted: np.ndarray, actual: np.ndarray, n_classes: int) -> float | None:
+    """Accuracy or R², if the rows allow one."""
     if len(actual) < 2:
         return None
-    if examples.n_classes:
+    if n_classes:
         return float(np.mean(predicted == actual))
-    return float(1 - np.mean((predicted - actual) ** 2) / actual.var()) if actual.var() else None
+    return float(1 - np.mean((predicted - actual) ** 2) / variance) if (variance := actual.var()) else None
 
 
 LEARNER = Learner(ForestSettings, fit_forest, Forest, regresses=True)

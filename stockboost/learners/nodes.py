@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
 from stockboost.jsonio.fields import LARGEST, Field, finite_threshold
 from stockboost.learners.categories import Categories
+
+if TYPE_CHECKING:
+    from stockboost.engine.growth import NodeArrays
+    from stockboost.engine.traversal import PackedTrees
+
+_BY_NODE = ("feature", "threshold", "left", "missing_left", "weight", "value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +34,17 @@ class Nodes:
     #: (sets, bytes): a bit for each category, the lowest bit first, which is 1 if the category goes left.
     category_sets: Ints
     categories: Categories
+
+    @classmethod
+    def from_grown(cls, grown: NodeArrays, categories: Categories, **others: Any) -> Self:
+        """Keep the grower's sets only for the nodes that split on one."""
+        by_set = _splits_by_set(grown.feature, categories) if categories.set_bytes else np.arange(0)
+        grown.threshold[by_set] = np.arange(len(by_set))
+        return cls(*grown[: len(_BY_NODE)], grown.category_sets[by_set], categories, **others)
+
+    def by_node(self, nodes: slice) -> list[np.ndarray]:
+        """A stretch of each of the arrays that have an entry for each node."""
+        return [getattr(self, name)[nodes] for name in _BY_NODE]
 
     def is_categorical(self, node: int) -> bool:
         """Whether a split node asks for a category. If so, read `left_categories` and not `threshold`."""
@@ -58,6 +77,49 @@ class Nodes:
         return arrays | ({"category_sets": self.category_sets} if len(self.category_sets) else {})
 
 
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """Many small trees of one output each, one after another in the same arrays."""
+
+    nodes: Nodes
+    #: The number of nodes in each tree.
+    sizes: Ints
+
+    @classmethod
+    def joined(cls, parts: Sequence[Ensemble]) -> Self:
+        names, categories = (*_BY_NODE, "category_sets"), parts[0].nodes.categories
+        nodes = Nodes(*(np.concatenate([getattr(part.nodes, name) for part in parts]) for name in names), categories)
+        nodes.threshold[_splits_by_set(nodes.feature, categories)] = np.arange(len(nodes.category_sets))
+        return cls(nodes, np.concatenate([part.sizes for part in parts]))
+
+    @property
+    def roots(self) -> Ints:
+        return np.cumsum(self.sizes) - self.sizes
+
+    def first(self, trees: int) -> Ensemble:
+        nodes, arrays = self.nodes, self.nodes.by_node(slice(self.sizes[:trees].sum()))
+        sets = nodes.category_sets[: len(_splits_by_set(arrays[0], nodes.categories))]
+        return Ensemble(Nodes(*arrays, sets, nodes.categories), self.sizes[:trees])
+
+    def scaled(self, factor: float) -> Ensemble:
+        return Ensemble(replace(self.nodes, value=self.nodes.value * factor), self.sizes)
+
+    def add_up(self, encoded: Floats, trees: slice | Ints, scores: Floats, jobs: int | None) -> None:
+        """Add each row's leaves to its `scores`, whose columns the trees take in turn."""
+        self._packed.add_up(encoded, self.nodes.value, trees, scores, jobs)
+
+    @cached_property
+    def _packed(self) -> PackedTrees:
+        from stockboost.engine.traversal import PackedTrees
+
+        return PackedTrees([self.nodes], self.nodes.categories.split_by_sets, self.sizes)
+
+
+def _splits_by_set(feature: Ints, categories: Categories) -> Ints:
+    """These nodes take the rows of `category_sets` in order."""
+    return np.flatnonzero((feature >= 0) & categories.split_by_sets[feature])
+
+
 def read_nodes(field: Field, categories: Categories, sizes: Ints, n_classes: int = 0) -> dict[str, Any]:
     """The fields of `Nodes`, for trees of these sizes. Kernels check no bounds, so every index is checked here."""
     count = int(sizes.sum())
@@ -67,11 +129,11 @@ def read_nodes(field: Field, categories: Categories, sizes: Ints, n_classes: int
         field["left"].refuse("give every node but the first one parent, which comes before it")
 
     threshold = field["threshold"].floats((count,))
-    set_rows = threshold[(feature >= 0) & categories.split_by_sets[feature]]
+    set_rows = threshold[_splits_by_set(feature, categories)]
     sets = np.zeros((0, categories.set_bytes), np.uint8)
     if len(set_rows):
-        if not np.array_equal(np.sort(set_rows), np.arange(len(set_rows))):
-            field["threshold"].refuse("give each split on categories its own row of category_sets")
+        if not np.array_equal(set_rows, np.arange(len(set_rows))):
+            field["threshold"].refuse("number the splits on categories in order, from 0")
         sets = field["category_sets"].floats((len(set_rows), categories.set_bytes), 0, 255).astype(np.uint8)
     value_range = (0.0, 1 + 1e-9) if n_classes else (-LARGEST, LARGEST)
     return {

@@ -25,12 +25,16 @@ from stockboost.learners.description import Part, TreeRules
 from stockboost.learners.formulas import Formula, Scale, TreeSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
 from stockboost.learners.nodes import Nodes, read_nodes
+from stockboost.learners.target_encoding import encode_categories
 
 if TYPE_CHECKING:
     from stockboost.engine.traversal import PackedTrees
 
 #: The most models in a forest or a boosted ensemble.
 MOST_MEMBERS = 100_000
+_READABLE_DEPTH = 4
+#: Cuts tried on a large table. A forest averages away the roughness of fewer, where boosting builds on it.
+_SLOTS_ALONE, _SLOTS_IN_FOREST = 1024, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +55,11 @@ class Tree(Nodes, Fitted):
 
     def leaves(self, features: Floats) -> Ints:
         """The node at which each row ends."""
-        return self._packed.leaves(self.categories.encode(features))
+        return self.encoded_leaves(self.categories.encode(features))
+
+    def encoded_leaves(self, encoded: Floats) -> Ints:
+        """`leaves` of rows whose categories are encoded already."""
+        return self._packed.leaves(encoded)
 
     @cached_property
     def answers(self) -> np.ndarray:
@@ -115,25 +123,38 @@ class Tree(Nodes, Fitted):
 @dataclass(frozen=True)
 class TreeSettings(Settings):
     takes_missing = True
+    takes_categories = True
 
-    #: By default Gini for classes, and squared error for numbers.
-    criterion: Literal["gini", "entropy", "squared_error"] | None = None
+    #: By default Gini for classes, and squared error for numbers. "log_loss" is another name for entropy.
+    criterion: Literal["gini", "entropy", "log_loss", "squared_error"] | None = None
     max_depth: int | None = None
-    min_samples_split: int = 2
-    min_samples_leaf: int = 1
+    #: This and the next are a number of rows, or a fraction of all the rows.
+    min_samples_split: int | float = 2
+    min_samples_leaf: int | float = 1
     #: Features drawn at each split: a number, a fraction, "sqrt", "log2", or all.
     max_features: int | float | Literal["sqrt", "log2"] | None = None
     #: The least part of all the weight that a leaf must hold.
     min_weight_fraction_leaf: float = 0.0
 
     def __post_init__(self) -> None:
-        check_choice("criterion", self.criterion, [None, "gini", "entropy", "squared_error"])
+        check_choice("criterion", self.criterion, [None, "gini", "entropy", "log_loss", "squared_error"])
         if self.max_depth is not None:
             check_number("max_depth", self.max_depth, 1, 2**31, whole=True)
-        check_number("min_samples_split", self.min_samples_split, 2, 2**31, whole=True)
-        check_number("min_samples_leaf", self.min_samples_leaf, 1, 2**31, whole=True)
+        self.min_rows(1)
         check_number("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
         self.features_drawn(1, 2)
+
+    @property
+    def readable(self) -> bool:
+        return self.max_depth is not None and self.max_depth <= _READABLE_DEPTH
+
+    def needs_calibration(self, examples: Examples) -> bool:
+        return True
+
+    def min_rows(self, rows: int) -> tuple[int, int]:
+        """The fewest rows in a node that is split, and in a leaf."""
+        leaf = _row_count("min_samples_leaf", self.min_samples_leaf, 1, rows)
+        return max(_row_count("min_samples_split", self.min_samples_split, 2, rows), 2 * leaf), leaf
 
     def features_drawn(self, columns: int, n_classes: int) -> int:
         match self.max_features:
@@ -150,54 +171,77 @@ class TreeSettings(Settings):
                 return min(int(number), columns)
 
 
+def _row_count(name: str, setting: float, least: int, rows: int) -> int:
+    if isinstance(setting, float):
+        check_number(f"{name}, as a fraction,", setting, 1e-12, 1)
+        return max(math.ceil(setting * rows), least)
+    check_number(name, setting, least, 2**31, whole=True)
+    return int(setting)
+
+
 class TreeLearner:
     """Grows one tree after another on the same rows. The columns are binned only once."""
 
     def __init__(
-        self, examples: Examples, settings: TreeSettings, jobs: int | None, in_forest: bool = False
+        self, examples: Examples, settings: TreeSettings, jobs: int | None, in_forest: bool = False, seed: int = 0
     ) -> None:
         """In a forest, ties fall at random so that the trees differ more."""
-        from stockboost.engine.grower import Grower  # only fitting pays for importing numba
-        from stockboost.engine.splitting import Rules
+        from stockboost.engine.binning import EXACT_ROWS, MAX_CATEGORIES  # only fitting pays for importing numba
+        from stockboost.engine.exact_search import Criterion
+        from stockboost.engine.grower import bin_table
+        from stockboost.engine.splits import Limits
 
-        self._n_classes = examples.n_classes
-        self._criterion = settings.criterion or ("gini" if examples.n_classes else "squared_error")
-        if (self._criterion == "squared_error") == bool(examples.n_classes):
+        (rows, columns), self._n_classes = examples.features.shape, examples.n_classes
+        criterion = settings.criterion or ("gini" if examples.n_classes else "squared_error")
+        if (criterion == "squared_error") == bool(examples.n_classes):
             target = "classes" if examples.n_classes else "numbers"
-            raise StockboostError(f"criterion={self._criterion} does not apply to a target of {target}.")
-        self._grower = Grower(examples.features, examples.target, examples.n_classes, jobs, in_forest)
-        self._categories = Categories(np.zeros(examples.features.shape[1], np.int64))
-        self._leaf_fraction = settings.min_weight_fraction_leaf
-        self._rules = Rules(
-            depth=int(settings.max_depth or len(examples.target)),
-            split_rows=int(max(settings.min_samples_split, 2 * settings.min_samples_leaf)),
-            leaf_rows=int(settings.min_samples_leaf),
-            leaf_weight=0.0,
-            features=settings.features_drawn(examples.features.shape[1], examples.n_classes),
+            raise StockboostError(f"criterion={criterion} does not apply to a target of {target}.")
+        self._criterion_name = "entropy" if criterion == "log_loss" else criterion
+        #: As the trees compare them. See `encode_categories`.
+        self._categories, self.features = encode_categories(examples, seed)
+        self._table = bin_table(self.features, self._categories.split_by_sets, EXACT_ROWS, jobs)
+        self._target, self._leaf_fraction = examples.target.astype(float), settings.min_weight_fraction_leaf
+        self._jobs, self._in_forest = jobs, in_forest
+        self._limits = Limits(int(settings.max_depth or rows), *settings.min_rows(rows))
+        slots = _SLOTS_IN_FOREST if in_forest else _SLOTS_ALONE
+        self._criterion = Criterion(
+            outputs=max(examples.n_classes, 1),
+            entropy=self._criterion_name == "entropy",
+            min_leaf_weight=0.0,
+            max_features=settings.features_drawn(columns, examples.n_classes),
             shuffle=in_forest or settings.max_features is not None,
-            slots=self._grower.slots,
-            entropy=self._criterion == "entropy",
+            max_slots=max(rows, MAX_CATEGORIES) if rows <= EXACT_ROWS else slots,
         )
 
     def grow(self, weights: Floats, seed: int = 0) -> Tree:
         """A tree on the rows whose weight is above zero."""
-        rules = self._rules
+        from stockboost.engine import grower
+        from stockboost.engine.exact_search import ExactSearch
+
+        criterion, rows = self._criterion, np.flatnonzero(weights > 0).astype(np.uint32)
         if self._leaf_fraction:
-            rules = rules._replace(leaf_weight=float(self._leaf_fraction * weights.sum()))
-        return Tree(
-            *self._grower.grow(weights, rules, seed),
-            np.zeros((0, 0), np.uint8),
-            self._categories,
-            self._n_classes,
-            self._criterion,
-        )
+            criterion = criterion._replace(min_leaf_weight=float(self._leaf_fraction * weights.sum()))
+        size, columns = len(rows), criterion.max_features
+        nodes = grower.empty_nodes(grower.max_nodes(size, self._limits), criterion.outputs, self._categories.set_bytes)
+        growth = grower.new_growth(self._table, self._limits, nodes, rows, np.empty_like(rows))
+        search = ExactSearch.create(criterion, self._target, weights, self.features.shape[1], size)
+        root = grower.root_branch(search, size, size, seed)
+        if grower.is_large(size, columns) and not self._in_forest:  # a forest's threads each have a tree already
+            grown = grower.grow_tree_on_threads(growth, root, columns, self._jobs)
+        else:
+            grown = grower.grow_tree(growth, root, columns)
+        return Tree.from_grown(grown, self._categories, n_classes=self._n_classes, criterion=self._criterion_name)
+
+    def answers(self, tree: Tree) -> np.ndarray:
+        """Its answer for each training row. No encoding of a category has seen that row's target."""
+        return tree.answers[tree.encoded_leaves(self.features)]
 
 
 def fit_tree(
     examples: Examples, settings: TreeSettings = TreeSettings(), *, seed: int = 0, jobs: int | None = None
 ) -> Tree:
     examples = examples.learnable()
-    return TreeLearner(examples, settings, jobs).grow(examples.row_weights(), seed)
+    return TreeLearner(examples, settings, jobs, seed=seed).grow(examples.row_weights(), seed)
 
 
 LEARNER = Learner(TreeSettings, fit_tree, Tree, regresses=True)

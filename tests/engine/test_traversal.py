@@ -26,7 +26,7 @@ def test_rows_end_where_a_plain_walk_does(rows, depth):
     trees = fit_forest(Examples(training, target, 0), ForestSettings(max_depth=depth, n_estimators=3)).trees
     leaves = [[walk(tree, row) for row in features] for tree in trees]
 
-    packed, tally = PackedTrees(trees), np.zeros((rows, 1))
+    packed, tally = PackedTrees(trees, np.zeros(4, bool)), np.zeros((rows, 1))
     packed.add_up(features, np.concatenate([tree.value for tree in trees]), slice(None), tally, jobs=2)
 
     assert packed.leaves(features).tolist() == leaves[0]

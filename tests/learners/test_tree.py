@@ -66,7 +66,7 @@ def test_a_large_full_tree_fits_every_row_across_many_kernel_calls(monkeypatch):
     features = np.column_stack([features, np.random.default_rng(0).normal(size=(20_000, 3))])
     features[::7, 2] = np.nan
     whole = fit_tree(Examples(features, target, 3))
-    monkeypatch.setattr("stockboost.engine.grower._STEPS_A_CALL", 5000)
+    monkeypatch.setattr("stockboost.engine.grower._CELLS_PER_CALL", 5000)
     in_parts = fit_tree(Examples(features, target, 3))
     assert (whole.predict(features) == target).all()
     assert (whole.threshold == in_parts.threshold).all()
@@ -109,7 +109,7 @@ def test_twin_columns_tie_to_the_first():
 
 def test_too_few_columns_never_reach_the_kernel():
     tree = fit_tree(Examples(np.array([[0.0, 0], [0, 1]]), np.array([0, 1]), 2))
-    with pytest.raises(IndexError, match="2 columns"):
+    with pytest.raises(StockboostError, match="2 columns"):
         tree.predict(np.zeros((1, 1)))
 
 

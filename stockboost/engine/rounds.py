@@ -1,0 +1,107 @@
+"""The kernels of a round of gradient boosting: draw rows, take gradients, grow a tree for each output."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stockboost.arrays import Bools, Floats, Ints
+from stockboost.engine.binned_search import HESSIAN, RESIDUAL, BinnedSearch, fill_histogram
+from stockboost.engine.compiler import kernel, signed, unsigned
+from stockboost.engine.growth import Growth, grow, set_branch
+from stockboost.engine.sampling import scramble
+from stockboost.engine.splits import BinnedTable
+
+#: Odds are kept within this factor of 1, so that no number of rounds overflows them.
+_MAX_ODDS = 1e100
+
+
+class Fit(NamedTuple):
+    """The rows of one fit."""
+
+    target: Floats
+    weights: Floats
+    n_classes: int
+    #: (outputs, rows) predicted values, or the odds of each class; of two classes, the second's.
+    scores: Floats
+    #: (rows,) for more than two classes, the sum of their odds when the round began.
+    total_odds: Floats
+    trains: Bools  #: (rows,)
+    held_out: Ints
+    subsample: float
+    #: What a weighted residual and hessian are multiplied by, to become whole numbers.
+    residual_scale: float
+    hessian_scale: float
+
+
+@kernel
+def boost_rounds(
+    fit: Fit, growth: Growth, search: BinnedSearch, columns: Ints, seeds: Ints, roots: Ints, losses: Floats
+) -> int:
+    """A round for each seed, with a row of `columns` for each tree. Return how many nodes were made."""
+    tree, free, n_rows = 0, 0, len(growth.rows)
+    for at in range(len(seeds)):
+        n_members = draw_rows(fit, seeds[at], growth.rows)
+        for output in range(len(fit.scores)):
+            own = BinnedSearch(search.newton, search.pairs, fit.scores[output], columns[tree], *search[4:])
+            fill_pairs(fit, own, output, signed(0), n_rows)
+            fill_root(growth.table, own, growth.rows[:n_members])
+            set_branch(growth.stack[0], free, signed(0), n_members, n_members, n_rows, signed(0), seeds[at] + output)
+            roots[tree], tree = free, tree + 1
+            _, free = grow(growth, None, own, signed(1), free + 1, signed(2**62))
+        losses[at] = end_round(fit)
+    return free
+
+
+@kernel
+def draw_rows(fit: Fit, seed: int, rows: Ints) -> int:
+    """Put a sample of the training rows first in `rows`, and all others after it. Return its size."""
+    trains, cutoff, last = fit.trains, signed(fit.subsample * 2**31), unsigned(len(rows) - 1)
+    n_members = unsigned(0)
+    for row in range(unsigned(len(rows))):
+        rows[n_members] = rows[last - (row - n_members)] = row  # to both ends: no branch to mispredict
+        drawn = fit.subsample == 1 or scramble(seed + signed(row)) & (2**31 - 1) < cutoff
+        n_members += unsigned(trains[row] & drawn)
+    return signed(n_members)
+
+
+@kernel
+def fill_pairs(fit: Fit, search: BinnedSearch, output: int, start: int, stop: int) -> None:
+    """The residual and hessian of each row: of the squared error, or of the log loss."""
+    target, weights, scores, total_odds = fit.target, fit.weights, search.scores, fit.total_odds
+    pairs, label = search.pairs, 1 if fit.n_classes == 2 else output
+    for row in range(unsigned(start), unsigned(stop)):
+        if fit.n_classes:
+            probability = scores[row] / (1 + scores[row] if fit.n_classes == 2 else total_odds[row])
+            residual, hessian = (target[row] == label) - probability, probability * (1 - probability)
+        else:
+            residual, hessian = target[row] - scores[row], 1.0
+        pairs[row, RESIDUAL] = signed(residual * weights[row] * fit.residual_scale)
+        whole_hessian = signed(hessian * weights[row] * fit.hessian_scale + 0.5)
+        pairs[row, HESSIAN] = (whole_hessian << search.newton.count_bits) + 1
+
+
+@kernel
+def fill_root(table: BinnedTable, search: BinnedSearch, members: Ints) -> None:
+    fill_histogram(table, search, members, signed(0))
+
+
+@kernel
+def end_round(fit: Fit) -> float:
+    """Bring the odds up to date, and return the weighted sum of the held-out rows' losses."""
+    target, scores, total_odds = fit.target, fit.scores, fit.total_odds
+    if fit.n_classes:
+        for output in range(len(scores)):
+            for row in range(len(target)):
+                scores[output, row] = min(max(scores[output, row], 1 / _MAX_ODDS), _MAX_ODDS)
+            for row in range(len(total_odds)):
+                total_odds[row] = scores[output, row] + (total_odds[row] if output else 0.0)
+    total = 0.0
+    for row in fit.held_out:
+        if fit.n_classes > 2:
+            loss = np.log(total_odds[row] / scores[int(target[row]), row])
+        elif fit.n_classes:
+            loss = np.log((1 + scores[0, row]) / (scores[0, row] if target[row] else 1.0))
+        else:
+            loss = (target[row] - scores[0, row]) ** 2
+        total += fit.weights[row] * loss
+    return total

@@ -1,0 +1,74 @@
+"""Collecting trees that each read one or two features into one term for each feature or pair."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from stockboost.arrays import Floats, Ints
+from stockboost.jsonio.fields import LARGEST
+from stockboost.learners.base import Examples, as_shares
+from stockboost.learners.nodes import Ensemble
+from stockboost.learners.terms import Axis, Term
+
+#: Significant digits that are kept, so that a person can read the model file.
+_POINT_DIGITS, _SHARE_DIGITS, _CUT_DIGITS = 6, 4, 12
+
+
+def collect_terms(trees: Ensemble, outputs: int, examples: Examples) -> tuple[list[Term], Floats]:
+    """Terms that each average 0 over `examples`, curves before pairs, and the constant that is left."""
+    feature, n_features = trees.nodes.feature, examples.features.shape[1]
+    last = np.maximum.reduceat(feature, trees.roots)
+    first = np.minimum(np.minimum.reduceat(np.where(feature < 0, n_features, feature), trees.roots), last)
+    kinds = {tuple(sorted({*pair} - {-1})) for pair in zip(first.tolist(), last.tolist(), strict=True)}
+    terms, constant = [], np.zeros(outputs)
+    for features in sorted(kinds, key=lambda features: (len(features), features)):
+        own = (first == min(features, default=-1)) & (last == max(features, default=-1))
+        own_nodes = own.repeat(trees.sizes)
+        axes, probes = zip(*(_axis(trees, own_nodes, at, examples) for at in features), strict=True) if features else ((), ())
+        values = _sum_on_grid(trees, np.flatnonzero(own), dict(zip(features, probes, strict=True)), outputs)
+        if not features:  # trees that never split
+            constant += values
+            continue
+        steps = np.ravel_multi_index([axis.steps(examples.features) for axis in axes], values.shape[:-1])
+        shares = as_shares(np.bincount(steps, examples.row_weights(), values[..., 0].size))
+        mean = shares @ values.reshape(-1, outputs)
+        shares = _rounded(shares, _SHARE_DIGITS).reshape(values.shape[:-1])
+        terms.append(Term(axes, _rounded(values - mean, _POINT_DIGITS), shares))
+        constant += mean
+    return terms, constant
+
+
+def _axis(trees: Ensemble, nodes: np.ndarray, feature: int, examples: Examples) -> tuple[Axis, Floats]:
+    """The steps that these nodes make of a feature, and a value in each step as the trees compare them."""
+    categories = trees.nodes.categories
+    if categories.split_by_sets[feature]:
+        codes = np.arange(categories.counts[feature])
+        return Axis(feature, None, codes), np.append(codes, np.nan)
+    cuts = np.unique(trees.nodes.threshold[nodes & (trees.nodes.feature == feature)])
+    if feature in categories.encodings:
+        numbers = categories.encodings[feature]
+        _, example, steps = np.unique(cuts.searchsorted(numbers), return_index=True, return_inverse=True)
+        return Axis(feature, None, steps), np.append(numbers[example], np.nan)
+    cuts = cuts[cuts < LARGEST]  # that one only asks whether the value is missing
+    short, values = _rounded(cuts, _CUT_DIGITS), np.sort(examples.features[:, feature])
+    harmless = (values.searchsorted(short, "right") == values.searchsorted(cuts, "right")).all()
+    axis = Axis(feature, short if harmless and (np.diff(short) > 0).all() else cuts)
+    return axis, np.append(cuts, [LARGEST, np.nan])
+
+
+def _sum_on_grid(trees: Ensemble, chosen: Ints, probes: dict[int, Floats], outputs: int) -> Floats:
+    """What the chosen trees add up to for each combination of the features' probes: (*probes, outputs)."""
+    shape = [len(values) for values in probes.values()]
+    rows = np.zeros((math.prod(shape), len(trees.nodes.categories.counts)))
+    for feature, values in zip(probes, np.meshgrid(*probes.values(), indexing="ij"), strict=True):
+        rows[:, feature] = values.ravel()
+    sums = np.zeros((outputs, len(rows), 1))
+    for output in range(outputs):
+        trees.add_up(rows, chosen[chosen % outputs == output], sums[output], jobs=1)
+    return sums[..., 0].T.reshape(*shape, outputs)
+
+
+def _rounded(numbers: Floats, digits: int) -> Floats:
+    return np.array([float(f"{number:.{digits}g}") for number in numbers.flat]).reshape(numbers.shape)

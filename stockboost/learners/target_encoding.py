@@ -1,0 +1,86 @@
+"""Choosing which columns of categories are target encoded for the trees, and encoding them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from stockboost.arrays import Floats, Ints
+from stockboost.learners.base import Examples
+from stockboost.learners.categories import Categories
+from stockboost.learners.holdout import assign_folds
+
+#: A column is split by sets if it has this few categories, or up to MAX_SET with enough rows for each.
+SMALL_SET, MAX_SET, ROWS_PER_CATEGORY = 32, 255, 100
+_FOLDS = 5
+_POWER_ITERATIONS = 10
+
+
+def encode_categories(examples: Examples, seed: int) -> tuple[Categories, Floats]:
+    """What the trees will know of the features, and the features to grow them on.
+
+    There, each row's encoding comes from the other folds, and is NaN if they lack its category.
+    """
+    rows, columns = examples.features.shape
+    counts = np.zeros(columns, np.int64) if examples.categories is None else examples.categories
+    to_encode = np.flatnonzero(counts > np.clip(rows // ROWS_PER_CATEGORY, SMALL_SET, MAX_SET)).tolist()
+    if not to_encode:
+        return Categories(counts), examples.features
+
+    features, weights, encodings = np.array(examples.features), examples.row_weights(), {}
+    if examples.times is None:
+        folds = assign_folds(examples, _FOLDS, seed + 1) % _FOLDS
+    else:  # neighbouring dates share their luck, so they stay together
+        folds = (examples.times - examples.times.min()) * _FOLDS // (np.ptp(examples.times) + 1)
+    for column in to_encode:
+        present = np.flatnonzero(~np.isnan(features[:, column]))
+        codes, count, own_weights = features[present, column].astype(np.intp), counts[column], weights[present]
+        if not len(codes):
+            encodings[column] = np.zeros(count)
+            continue
+        own_weights = own_weights / own_weights.mean()
+        target = _numeric_target(examples.target[present], examples.n_classes, codes, own_weights)
+        cells = folds[present] * count + codes
+        totals, sums = (
+            np.bincount(cells, amounts, _FOLDS * count).reshape(_FOLDS, count)
+            for amounts in (own_weights, own_weights * target)
+        )
+        prior = _prior_weight(totals.sum(axis=0), sums.sum(axis=0))
+        encodings[column] = sums.sum(axis=0) / (totals.sum(axis=0) + prior)
+        other_totals, other_sums = totals.sum(axis=0) - totals, sums.sum(axis=0) - sums
+        out_of_fold = np.where(other_totals > 0, other_sums / (other_totals + prior), np.nan)
+        features[present, column] = out_of_fold.ravel()[cells]
+    return Categories(counts, encodings), features
+
+
+def _numeric_target(target: np.ndarray, n_classes: int, codes: Ints, weights: Floats) -> Floats:
+    """Of mean 0 and variance 1. Classes get the numbers that the categories tell apart best.
+
+    Those are the first axis of a correspondence analysis, found by averaging back and forth.
+    """
+    numbers = _standardised(target, weights)
+    for _ in range(_POWER_ITERATIONS if n_classes > 2 else 0):
+        numbers = _standardised(_group_means(target, _group_means(codes, numbers, weights), weights), weights)
+    return numbers
+
+
+def _group_means(groups: Ints, values: Floats, weights: Floats) -> Floats:
+    """For each row, the mean of its group."""
+    return np.bincount(groups, values * weights)[groups] / np.bincount(groups, weights)[groups]
+
+
+def _standardised(values: np.ndarray, weights: Floats) -> Floats:
+    centred = values / (np.abs(values).max() or 1.0)  # so that squares cannot overflow
+    centred -= np.average(centred, weights=weights)
+    return centred / (np.sqrt(np.average(centred**2, weights=weights)) or 1.0)
+
+
+def _prior_weight(totals: Floats, sums: Floats) -> float:
+    """How many rows the overall mean counts for: the variance within categories over that between them.
+
+    Both come from a one-way analysis of variance, of a target with mean 0 and variance 1.
+    """
+    totals, sums = totals[totals > 0], sums[totals > 0]
+    rows, explained = totals.sum(), (sums**2 / totals).sum()
+    within = (rows - explained) / max(rows - len(totals), 1)
+    between = (explained - (len(totals) - 1) * within) / max(rows - (totals**2).sum() / rows, 1)
+    return float(np.clip(within / max(between, 1e-9), 1e-6, 1000))
