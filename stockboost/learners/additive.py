@@ -87,7 +87,7 @@ class AdditiveSettings(BoostingSettings):
     readable = True
 
     #: The most pairs of columns that get a term. They are kept only if they help on held-out rows.
-    interactions: int = 10
+    interactions: int = 25
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -108,8 +108,9 @@ def fit_additive(
     n, p = examples.features.shape
     leaf = X.get("leaf", 3)
     width = max(round(p * X.get("cols", .2)), min(p, X.get("mincols", 2)))
+    width = p if settings.n_estimators < 200 else width
     def rule(d, lr, cuts): return Rule(Limits(d, 2 * leaf, leaf), lr, X.get("l2", 3), X.get("sub", .8), cuts)
-    b.run(Stage(rule(1, X.get("lr", .1), X.get("cuts", 8)), random_columns(np.arange(p), width), settings.n_estimators, X.get("pat", 50), X.get("bins", 64)))
+    b.run(Stage(rule(1, settings.learning_rate or max(X.get("lr", .1), min(.5, 5 / settings.n_estimators)), X.get("cuts", 8)), random_columns(np.arange(p), width), settings.n_estimators, X.get("pat", 50), X.get("bins", 64)))
     if b.stops_early and settings.interactions:
         rows = np.arange(n)[:: -(-n // pairs.MAX_ROWS)]
         found, strengths = pairs.strongest_pairs(b.features[rows], b.categories.split_by_sets, b.residuals(rows), settings.interactions)

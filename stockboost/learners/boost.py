@@ -164,8 +164,8 @@ def fit_boost(
         return BoostedTrees(b.average(), b.intercepts, examples.n_classes, 1)
     leaf = X.get("leaf", 5)
     width = max(round(p * X.get("cols", .5)), min(p, X.get("mincols", 4)))
-    def rule(d, lr): return Rule(Limits(d, 2 * leaf, leaf), lr, X.get("l2", 3), X.get("sub", .8), X.get("cuts", 255), int(X.get("keep", 1) * 1000), X.get("noise", 0))
-    lr = settings.learning_rate or X.get("lr", .05)
+    def rule(d, lr): return Rule(Limits(d, 2 * leaf, leaf), lr, X.get("l2", 3), X.get("sub", .8), X.get("cuts", 8), int(X.get("keep", 1) * 1000), X.get("noise", 0))
+    lr = settings.learning_rate or max(X.get("lr", .05), min(.5, 5 / settings.n_estimators))
     for d, slr, n in X.get("pre", []):
         b.run(Stage(rule(d, slr), random_columns(np.arange(p), width), n, 25, X.get("bins",255)))
     b.run(Stage(rule(X.get("depth", settings.max_depth), lr), random_columns(np.arange(p), width), settings.n_estimators, X.get("pat", 50), X.get("bins",255)))

@@ -35,8 +35,7 @@ MAX_CLASSES = 200
 _ROUNDS_PER_BLOCK, _CELLS_PER_BLOCK = 25, 100_000_000
 #: A smaller fall, as a part of the loss before any tree, is not worth more rounds.
 _TOLERANCE = 1e-4
-import os, json
-X = json.loads(os.environ.get("X", "{}"))
+X: dict = {}
 
 #: In: a generator and a number of trees. Out: for each tree, a row of the columns that it may use.
 ColumnDraw = Callable[[np.random.Generator, int], Ints]
