@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stockboost.arrays import Floats
 from stockboost.errors import StockboostError
-from stockboost.estimators.inputs import as_dense, as_frame, default_names, is_finite_array, refuse_dates
+from stockboost.estimators.inputs import as_dense, as_frame, default_names, is_valid_array, refuse_dates
 from stockboost.learners.interface import Settings
 from stockboost.learners.model import Model
 from stockboost.modelfile import save_model
@@ -81,6 +81,9 @@ class Adapter(BaseEstimator):
 
     def _adopt(self, model: Model) -> Self:
         self.model_ = model
+        self._allow_nan = (
+            model.preprocessing.fills is not None or self.__sklearn_tags__().input_tags.allow_nan
+        )
         return self
 
     @property
@@ -120,15 +123,14 @@ class Adapter(BaseEstimator):
         """What the learner sees of `X`. A frame's columns are found by name, in any order."""
         model = self._model
         steps = model.preprocessing
-        if not steps.categories and is_finite_array(X, self.n_features_in_):
+        if not steps.categories and is_valid_array(X, self.n_features_in_, self._allow_nan):
             features = X.astype(np.float64, copy=False)
         elif (frame := as_frame(X)) is not None:
             return model.transform(self._named(frame))
         elif steps.categories:
             raise StockboostError("This model reads text columns, so it needs a pandas or polars DataFrame.")
         else:
-            takes_missing = steps.fills is not None or self.__sklearn_tags__().input_tags.allow_nan
-            checks = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan" if takes_missing else True}
+            checks = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan" if self._allow_nan else True}
             features = as_dense(validate_data(self, X, reset=False, dtype=np.float64, **checks))
         features = steps.finish(features)
         return model.projection.transform(features) if model.projection else features

@@ -48,14 +48,14 @@ def as_dense(features: Any) -> Floats:
     return features.toarray()
 
 
-def is_finite_array(X: Any, columns: int) -> bool:
+def is_valid_array(X: Any, columns: int, allow_nan: bool) -> bool:
     """Whether `X` needs none of scikit-learn's validation, which takes far longer than predicting a row."""
     return (
         type(X) is np.ndarray
         and X.dtype.kind in "fiu"
         and X.shape[1:] == (columns,)
         and len(X) > 0
-        and bool(np.isfinite(X).all())
+        and bool(not np.isinf(X).any() if allow_nan else np.isfinite(X).all())
     )
 
 

@@ -30,6 +30,7 @@ from stockboost.learners.scatter import (
     Axes,
     axes_of_covariance,
     axes_of_rows,
+    gram,
     near_origin,
     refuse_gaps,
     row_blocks,
@@ -182,8 +183,7 @@ def _within_classes(
     tall = len(features) >= features.shape[1]
     between = priors @ (means - mean) ** 2
     if tall:
-        scaled = weighted_rows(features, examples.weights)
-        covariance = scaled.T @ scaled / total - (priors * means.T) @ means
+        covariance = gram(features, examples.weights) / total - (priors * means.T) @ means
         within = covariance.diagonal().clip(0)
     else:
         residuals = weighted_rows(features - means[examples.target], examples.weights)

@@ -14,11 +14,11 @@ from stockboost.learners.base import Examples, as_shares, checked_features, fini
 from stockboost.learners.description import Coefficients, Part
 from stockboost.learners.formulas import Formula, LinearSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
-from stockboost.learners.scatter import near_origin, refuse_gaps, weighted_rows
+from stockboost.learners.scatter import gram, near_origin, refuse_gaps, weighted_rows
 from stockboost.tables.preprocessing import varies
 
 #: Added to the penalty, relative to each diagonal entry, so that duplicate columns share their coefficient.
-_JITTER = 1e-13
+_JITTER = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,20 +65,31 @@ class LinearSettings(Settings):
         check_number("alpha", self.alpha, 0, 1e100)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # refuse_gaps reports it
 def fit_linear(
     examples: Examples, settings: LinearSettings = LinearSettings(), *, seed: int = 0, jobs: int | None = None
 ) -> Linear:
     examples = examples.learnable()
     if examples.n_classes:
         raise StockboostError("Linear regression predicts a quantity. For classes, use logistic.")
-    weights = examples.row_weights()
-    (features, offset), shares = near_origin(examples.features), as_shares(weights)
-    means, target_mean = shares @ features, shares @ examples.target
+    (features, offset), weights = near_origin(examples.features), examples.row_weights()
+    total = weights.sum()
+    means, target_mean = weights @ features / total, weights @ examples.target / total
     refuse_gaps(means)
-    centred = weighted_rows(features - means, examples.weights)
-    variances = np.einsum("ij,ij->j", centred, centred) / weights.sum()
-    centred[:, ~varies(variances, means + offset)] = 0
-    coefficients = solve_ridge(centred, (examples.target - target_mean) * np.sqrt(weights), settings.alpha)
+    target = examples.target - target_mean
+    if len(features) >= features.shape[1]:
+        scatter = gram(features, examples.weights) - total * np.outer(means, means)
+        refuse_gaps(scatter)
+        varying = varies(scatter.diagonal() / total, means + offset)
+        moments = (weights * target) @ features - (weights @ target) * means
+        coefficients = _solve_penalised(
+            scatter * np.outer(varying, varying), moments * varying, settings.alpha
+        )
+    else:
+        centred = weighted_rows(features - means, examples.weights)
+        refuse_gaps(variances := (centred**2).sum(axis=0) / total)
+        centred *= varies(variances, means + offset)
+        coefficients = solve_ridge(centred, target * np.sqrt(weights), settings.alpha)
     return Linear(coefficients, float(target_mean - (means + offset) @ coefficients))
 
 
@@ -93,12 +104,11 @@ def solve_ridge(features: Floats, target: Floats, alpha: float) -> Floats:
     return _solve_penalised(features.T @ features, target @ features, alpha)
 
 
-def _solve_penalised(gram: Floats, right_side: Floats, alpha: float) -> Floats:
-    """Solve `(gram + alpha * I) @ x = right_side`, overwriting `gram`."""
-    refuse_gaps(gram)
-    diagonal = gram.diagonal() * (1 + _JITTER) + alpha
-    np.fill_diagonal(gram, np.where(diagonal > 0, diagonal, 1))
-    return np.linalg.solve(gram, right_side).astype(float)
+def _solve_penalised(products: Floats, right_side: Floats, alpha: float) -> Floats:
+    """Solve `(products + alpha * I) @ x = right_side`, overwriting `products`."""
+    diagonal = products.diagonal() * (1 + _JITTER) + alpha
+    np.fill_diagonal(products, np.where(diagonal > 0, diagonal, 1))
+    return np.linalg.solve(products, right_side).astype(float)
 
 
 LEARNER = Learner(LinearSettings, fit_linear, Linear, classifies=False, regresses=True)

@@ -17,6 +17,7 @@ from stockboost.learners.scatter import (
     Axes,
     axes_of_covariance,
     axes_of_rows,
+    gram,
     near_origin,
     refuse_gaps,
     weighted_rows,
@@ -77,8 +78,7 @@ def fit_pca(examples: Examples, settings: PcaSettings = PcaSettings()) -> Projec
     mean = weights @ features / total
     refuse_gaps(mean)
     if rows >= columns:
-        scaled = weighted_rows(features, examples.weights)
-        covariance = (scaled.T @ scaled - total * np.outer(mean, mean)) / degrees
+        covariance = (gram(features, examples.weights) - total * np.outer(mean, mean)) / degrees
         refuse_gaps(covariance)
         varying = varies(covariance.diagonal(), mean + offset)
         axes = _principal_axes(covariance * np.outer(varying, varying))

@@ -27,7 +27,9 @@ def near_origin(features: Floats) -> tuple[Floats, Floats]:
     """
     sample = features[:: max(len(features) // _SAMPLE_ROWS, 1)]
     typical = sample.mean(axis=0)
-    if (np.abs(typical) <= 30 * np.abs(sample - typical).mean(axis=0)).all():
+    near = np.abs(typical) <= 30 * np.abs(sample - typical).mean(axis=0)
+    # A rare category's column looks constant in the sample, so the whole range has the last word.
+    if near.all() or (near | (np.abs(typical) <= np.ptp(features, axis=0))).all():
         return features, np.zeros(features.shape[1])
     return features - typical, typical
 
@@ -41,6 +43,17 @@ def row_blocks(rows: int, width: int) -> Iterator[slice]:
 def weighted_rows(features: Floats, weights: Floats | None) -> Floats:
     """Rows scaled so that `rows.T @ rows` is the weighted sum of squares. Without weights, no copy."""
     return features if weights is None else features * np.sqrt(weights)[:, np.newaxis]
+
+
+def gram(features: Floats, weights: Floats | None) -> Floats:
+    """The weighted `features.T @ features`, without a copy of the table."""
+    if weights is None:
+        return features.T @ features
+    total = np.zeros((features.shape[1],) * 2)
+    for rows in row_blocks(*features.shape):
+        block = weighted_rows(features[rows], weights[rows])
+        total += block.T @ block
+    return total
 
 
 def refuse_gaps(sums: Floats) -> None:

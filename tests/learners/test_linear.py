@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_diabetes, make_regression
@@ -6,6 +8,7 @@ from sklearn.linear_model import Ridge
 from stockboost.errors import StockboostError
 from stockboost.learners.base import Examples
 from stockboost.learners.linear import LinearSettings, fit_linear, solve_ridge
+from stockboost.learners.registry import learner_named
 
 FEATURES, TARGET = load_diabetes(return_X_y=True, scaled=False)
 
@@ -49,3 +52,16 @@ def test_the_solver_alone_has_no_intercept():
 def test_classes_are_refused():
     with pytest.raises(StockboostError, match="use logistic"):
         fit_linear(Examples(FEATURES, TARGET > 140, 2))
+
+
+@pytest.mark.parametrize("kind", ["linear", "logistic", "lda"])
+def test_no_linear_learner_copies_a_long_table_of_rare_categories(kind):
+    random, learner = np.random.default_rng(0), learner_named(kind)
+    codes = random.integers(100, size=50_000)
+    features = (codes[:, np.newaxis] == np.arange(100)) - 0.01
+    examples = Examples(features, random.integers(2, size=50_000), 2 * learner.classifies, codes + 1)
+    tracemalloc.start()
+    learner.fit(examples, learner.settings())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < features.nbytes / 2

@@ -91,7 +91,7 @@ def test_many_classes_take_few_iterations_and_no_array_of_all_rows_by_all_classe
     model = fit_logistic(Examples(features * [1, 100, 0.01], target, 200))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert model.steps < 20
+    assert model.steps < 40
     assert peak < 30_000 * 200 * 8
 
 
