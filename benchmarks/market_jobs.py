@@ -15,31 +15,33 @@ from benchmarks.harness import THREADS, Job, Race, Trial
 TICKERS, YEARS, BARS_A_YEAR = 500, 20, 252
 DEPOSIT, COMMISSION = 1_000_000, 0.0005
 #: Both sides fit exactly these trees.
-TREES = {"n_estimators": 100, "max_depth": 4, "learning_rate": 0.05}
+TREES: dict[str, Any] = {"n_estimators": 100, "max_depth": 4, "learning_rate": 0.05}
 
 
-def wide_prices(tickers: int, years: int = YEARS) -> dict[str, pd.DataFrame]:
-    """Stocks that follow one market, and give back a little of their own move of the day before."""
-    random, shape = np.random.default_rng(0), (years * BARS_A_YEAR, tickers)
-    own = random.normal(0, 0.015, shape)
-    own[1:] -= 0.03 * own[:-1]
-    closes = 50 * np.exp((own + random.normal(0.0002, 0.01, (shape[0], 1))).cumsum(axis=0))
-    opens = np.vstack([closes[:1], closes[:-1]]) * np.exp(random.normal(0, 0.001, shape))
-    prices = {
-        "open": opens,
-        "high": np.maximum(opens, closes) * (1 + random.uniform(0, 0.01, shape)),
-        "low": np.minimum(opens, closes) * (1 - random.uniform(0, 0.01, shape)),
-        "close": closes,
-    }
-    dates = pd.bdate_range("2004-01-05", periods=shape[0], name="date")
+def opens_and_closes(tickers: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Stocks that follow one market, and give back a little of their own move of the day before.
+
+    The arrays are reused, so that making them does not set a contestant's peak of memory.
+    """
+    random, days = np.random.default_rng(0), YEARS * BARS_A_YEAR
+    closes = random.normal(0, 0.015, (days, tickers))
+    closes[1:] -= 0.03 * closes[:-1]
+    closes += random.normal(0.0002, 0.01, (days, 1))
+    np.exp(closes.cumsum(axis=0, out=closes), out=closes)
+    closes *= 50
+    opens = random.normal(1, 0.001, closes.shape)
+    opens[0] *= 50
+    opens[1:] *= closes[:-1]
+    dates = pd.bdate_range("2004-01-05", periods=days, name="date")
     names = pd.Index([f"T{number:04}" for number in range(tickers)], name="ticker")
-    return {role: pd.DataFrame(values, dates, names, copy=False) for role, values in prices.items()}
+    return pd.DataFrame(opens, dates, names, copy=False), pd.DataFrame(closes, dates, names, copy=False)
 
 
-def long_prices(tickers: int, years: int = YEARS) -> pd.DataFrame:
-    return pd.DataFrame(
-        {role: wide.stack() for role, wide in wide_prices(tickers, years).items()}
-    ).reset_index()
+def long_prices(tickers: int) -> pd.DataFrame:
+    opens, closes = (wide.stack() for wide in opens_and_closes(tickers))
+    above, below = np.random.default_rng(1).uniform(0, 0.01, (2, len(opens)))
+    highs, lows = np.maximum(opens, closes) * (1 + above), np.minimum(opens, closes) * (1 - below)
+    return pd.DataFrame({"open": opens, "high": highs, "low": lows, "close": closes}).reset_index()
 
 
 def weekly_weights(closes: pd.DataFrame) -> pd.DataFrame:
@@ -52,7 +54,7 @@ def weekly_weights(closes: pd.DataFrame) -> pd.DataFrame:
 def vectorbt_return(opens: pd.DataFrame, closes: pd.DataFrame, weights: pd.DataFrame) -> float:
     import vectorbt
 
-    portfolio = vectorbt.Portfolio.from_orders(
+    portfolio: Any = vectorbt.Portfolio.from_orders(
         closes,
         size=weights.reindex(closes.index).shift(),
         size_type="targetpercent",
@@ -71,7 +73,7 @@ def our_accounts(tickers: int) -> Trial:
     from stockboost.trading.portfolio.accounts import trade_targets
     from stockboost.trading.portfolio.market import Market, Targets
 
-    opens, closes = map(wide_prices(tickers).get, ("open", "close"))
+    opens, closes = opens_and_closes(tickers)
     weights = weekly_weights(closes)
 
     def run() -> float:
@@ -85,7 +87,7 @@ def our_accounts(tickers: int) -> Trial:
 
 
 def vectorbt_accounts(tickers: int) -> Trial:
-    opens, closes = map(wide_prices(tickers).get, ("open", "close"))
+    opens, closes = opens_and_closes(tickers)
     return Trial(partial(vectorbt_return, opens, closes, weekly_weights(closes)), float)
 
 
@@ -122,18 +124,18 @@ def vectorbt_weights(tickers: int) -> Trial:
     return Trial(run, float)
 
 
-def our_ranking(tickers: int, years: int = YEARS) -> Trial:
+def our_ranking(tickers: int) -> Trial:
     settings = TREES | {"early_stopping": False, "subsample": 1.0, "max_features": 1.0}
-    prices = long_prices(tickers, years)
+    prices = long_prices(tickers)
     run = partial(_portfolio, prices, learner="boost", settings=settings, refit_every=BARS_A_YEAR)
     return Trial(run, lambda result: result["rank_correlation"]["value"])
 
 
-def peer_ranking(tickers: int, years: int = YEARS) -> Trial:
+def peer_ranking(tickers: int) -> Trial:
     import talib
     from lightgbm import LGBMClassifier
 
-    prices = long_prices(tickers, years)
+    prices = long_prices(tickers)
     learner = LGBMClassifier(**TREES, num_leaves=2 ** TREES["max_depth"], n_jobs=THREADS, verbose=-1)
 
     def features_of(high: np.ndarray, low: np.ndarray, close: np.ndarray) -> np.ndarray:
@@ -155,7 +157,7 @@ def peer_ranking(tickers: int, years: int = YEARS) -> Trial:
         scores = outcomes * np.nan
         for begin, end in pairwise([*range(51, len(fridays), 50), len(fridays)]):  # the refits of `portfolio`
             learner.fit(np.concatenate(features[: begin - 1]), labels[: begin - 1].ravel())
-            probabilities = learner.predict_proba(np.concatenate(features[begin:end]))
+            probabilities = np.asarray(learner.predict_proba(np.concatenate(features[begin:end])))
             scores.iloc[begin:end] = probabilities[:, 1].reshape(-1, tickers)
         ranks = scores.dropna().rank(axis="columns", ascending=False, method="first")
         vectorbt_return(opens, closes, (ranks <= tickers // 5) / (tickers // 5))

@@ -142,7 +142,7 @@ def _closing_times(dates: np.ndarray, seconds: int) -> np.ndarray:
 
 def _next_row_due(dates: np.ndarray) -> np.datetime64:
     """By when another row would have been complete, at the slowest pace seen, had the rows gone on."""
-    return dates[-1] + 2 * np.diff(dates).max(initial=np.timedelta64(1, "D"))
+    return dates[-1] + 2 * np.append(np.diff(dates), np.timedelta64(1, "D")).max()
 
 
 def _ends_early(dates: np.ndarray, bars: pd.DataFrame) -> bool:

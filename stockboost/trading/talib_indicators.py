@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import talib
-from talib import abstract
+from talib.abstract import Function  # type: ignore[attr-defined]  # its stubs leave this out
 
 from stockboost.arrays import Floats
 from stockboost.errors import StockboostError
@@ -33,7 +33,7 @@ class TalibIndicator:
 
     @property
     def defaults(self) -> dict[str, Any]:
-        return dict(abstract.Function(self.function_name).parameters)
+        return dict(Function(self.function_name).parameters)
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -42,7 +42,7 @@ class TalibIndicator:
     def outputs(self, parameters: Mapping[str, Any]) -> list[Output]:
         if unknown := set(self.reads).difference(_PRICES, ["volume"]):
             raise StockboostError(f"{self.name} needs a series of {unknown.pop()}, which bars do not have.")
-        function = abstract.Function(self.function_name, **parameters)
+        function = Function(self.function_name, **parameters)
         call = f"{self.function_name}({', '.join(f'{key}={value:g}' for key, value in parameters.items())})"
         if not all(abs(value) < 2**31 for value in parameters.values()) or function.lookback < 0:
             raise StockboostError(f"TA-Lib refuses {call}: a parameter is out of its range.")
@@ -68,13 +68,13 @@ class TalibIndicator:
 @cache
 def _series_read(function_name: str) -> tuple[str, ...]:
     """A function of one series takes the applied price."""
-    inputs = abstract.Function(function_name).input_names
+    inputs = Function(function_name).input_names
     names = ["price" if key == "price" else names for key, names in inputs.items()]
     return tuple(np.hstack(names).tolist())
 
 
 def _run(function_name: str, series: Mapping[str, np.ndarray], parameters: Mapping[str, Any]) -> list[Floats]:
-    function = abstract.Function(function_name, **parameters)
+    function = Function(function_name, **parameters)
     if "price" in function.input_names:
         function.input_names = {**function.input_names, "price": "price"}
     require_bars(function_name, function.lookback + 1, series["price"])

@@ -51,7 +51,7 @@ class Accounts:
         years = (self.dates[-1] - self.dates[0]) / np.timedelta64(1, "D") / 365.25
         return equity_figures(self.dates, self.equity) | {
             "costs": self.costs,
-            "trades": np.count_nonzero(self.trades) + int(self._ended.sum()),
+            "trades": int(np.count_nonzero(self.trades) + self._ended.sum()),
             "rebalances": len(bars),
             "turnover": float(turnovers.mean()),
             "yearly_turnover": float(turnovers.sum() / years),
@@ -67,7 +67,7 @@ class Accounts:
     def unreached_weights(self) -> int:
         """How often a weight was asked for a ticker that had no bar to trade on."""
         bars, weights = self.targets
-        return np.count_nonzero(weights[np.isnan(self.market.opens[bars + 1])])
+        return int(np.count_nonzero(weights[np.isnan(self.market.opens[bars + 1])]))
 
     def trade_list(self) -> pd.DataFrame:
         """Each trade's `value` is the money spent before costs, and is negative for a sale."""

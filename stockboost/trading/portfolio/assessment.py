@@ -90,7 +90,7 @@ def _knows_the_future(market: Market, targets: Targets) -> bool:
     comparable = np.isfinite(returns).any(axis=1)
     excess = returns[comparable] - np.nanmedian(returns[comparable], axis=1, keepdims=True)
     gains = excess * targets.weights[:-1][comparable]
-    hits, tries = np.count_nonzero(gains > 0), np.count_nonzero(np.abs(gains) > 0)
+    hits, tries = int((gains > 0).sum()), int((np.abs(gains) > 0).sum())
     return len(targets.bars) >= LEAST_CHANGES and tries >= _LEAST_TRIES and hits >= SUSPECT_HIT_RATE * tries
 
 
