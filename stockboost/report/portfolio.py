@@ -71,8 +71,9 @@ def portfolio_report(assessment: Assessment, ranking: Ranking | None, files: Seq
         *_profits_chart(accounts.profits_by_ticker()),
         _latest_line(assessment, latest),
         _terms(assessment, ranking),
-        SURVIVORSHIP,
     ]
+    # Where there seems to be an edge, this is the likeliest other explanation, so it stands in the verdict.
+    (sections if assessment.doubts else verdict).append(SURVIVORSHIP)
     equity = zip(map(moment, dates), accounts.equity, assessment.baseline.equity, strict=True)
     return Report(
         f"Portfolio of {counted(len(market.tickers), 'ticker')}",

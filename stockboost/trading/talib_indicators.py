@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import talib
-from talib.abstract import Function  # type: ignore[attr-defined]  # its stubs leave this out
+from talib.abstract import Function  # type: ignore[attr-defined]
 
 from stockboost.arrays import Floats
 from stockboost.errors import StockboostError

@@ -7,7 +7,7 @@ FREE = {"spread": 0}
 
 
 def market(tickers=20, days=900, seed=0, *, persistence=0.0, drift=0.0003):
-    """Stocks that follow one market. Each repeats `persistence` of its own mean move of the last five days."""
+    """Stocks that follow one market. Each repeats `persistence` of its own mean move of five days."""
     random = np.random.default_rng(seed)
     own = random.normal(0, 0.015, (days, tickers))
     for day in range(5, days if persistence else 0):

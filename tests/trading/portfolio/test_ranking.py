@@ -62,13 +62,14 @@ def test_later_bars_change_no_earlier_score(options):
     assert not these.equals(those)
 
 
+LESSONS = []
+
+
 class Recorder(RegressorMixin, BaseEstimator):
     """Keeps what each copy of it was taught, and scores by the first column."""
 
-    lessons = []
-
     def fit(self, features, target):
-        self.lessons.append((features, target))
+        LESSONS.append((features, target))
         return self
 
     def predict(self, features):
@@ -76,9 +77,9 @@ class Recorder(RegressorMixin, BaseEstimator):
 
 
 def test_the_label_is_the_lead_from_the_next_open_to_that_after_the_next_rebalance():
-    Recorder.lessons.clear()
+    LESSONS.clear()
     sb.portfolio(NOISE, learner=Recorder(), indicators="returns:1", min_train=100, window=50, jobs=1)
-    features, target = Recorder.lessons[0]
+    features, target = LESSONS[0]
     mondays = wide(NOISE, "open")[5::5].to_numpy()
     returns = (mondays[1:] / mondays[:-1] - 1)[10:20]  # of the 20 weeks to train on, the last 10
     assert_allclose(target, (returns - returns.mean(axis=1, keepdims=True)).ravel(), atol=1e-12)
