@@ -1,11 +1,15 @@
 import io
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
+import stockboost as sb
+from stockboost.files import bundled
+from tests.awkward import VERSION_1
 from tests.generated import orchard
 
 
@@ -65,3 +69,31 @@ def test_the_assignments_model_points_to_its_own_commands(cli):
     Path("new.csv").write_text("x,y\n1,a\n")
     model = Path(__file__).parents[2] / "models" / "best.json"
     assert "testoneday" in cli("predict", "new.csv", "--model", model, fails=True).stderr
+
+
+def test_explain_adds_contributions_and_says_what_they_add_up_to(cli):
+    orchard().drop(columns=["variety", "price"]).to_csv("fruit.csv", index=False)
+    cli("fit", "fruit.csv", "--target", "ripe", "--learner", "logistic", "--model", "m.json")
+    for option, label in ((["--explain"], "yes"), (["--explain-class", "no"], "no")):
+        result = cli("predict", "fruit.csv", "--model", "m.json", *option)
+        table = pd.read_csv(io.StringIO(result.stdout))
+        total = table.filter(like="contribution_").sum(axis=1)
+        assert (1 / (1 + np.exp(-total))).to_numpy() == pytest.approx(
+            table[f"probability_{label}"].to_numpy()
+        )
+        assert f"log-odds of class {label}" in result.stderr
+
+
+def test_a_strategy_explains_its_signal_from_a_frame_of_bars():
+    bars = sb.read_prices(bundled("data/dow30-history.txt.gz"))
+    [row] = sb.load(VERSION_1 / "strategy.json").explain(bars).to_dict("records")
+    assert row["date"] == "2012-09-12"
+    assert sum(value for name, value in row.items() if "contribution_" in name) == pytest.approx(row["score"])
+
+
+def test_a_strategys_options_are_refused_for_a_table(cli):
+    trained(cli, "x,y\n1,a\n2,b\n")
+    assert (
+        "a strategy"
+        in cli("predict", "train.csv", "--model", "m.json", "--with", "train.csv", fails=True).stderr
+    )

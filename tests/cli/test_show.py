@@ -1,12 +1,17 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import stockboost as sb
+from stockboost.api.models import TrainedModel
+from stockboost.learners.pipeline import fit_model
+from stockboost.learners.recipe import Recipe
 from stockboost.modelfile import save_model
-from tests.awkward import NAMES, model_named
-
-FOLDER = Path(__file__).parents[1] / "modelfile" / "version_1"
+from tests.awkward import NAMES, VERSION_1, model_named
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -24,10 +29,59 @@ def test_every_kind_is_shown_in_every_format(cli, name):
 
 
 def test_one_tree_of_a_forest_to_a_depth(cli):
-    arguments = ["show", FOLDER / "forest.json", "--depth", 1, "--format", "json", "--tree"]
+    arguments = ["show", VERSION_1 / "forest.json", "--depth", 1, "--format", "json", "--tree"]
     assert len(json.loads(cli(*arguments, 5).stdout)["rules"]) == 2
     assert "this model has 5 trees" in cli(*arguments, 6, fails=True).stderr
 
 
 def test_the_assignments_model_comes_with_its_baskets(cli):
     assert "The baskets" in cli("show", Path(__file__).parents[2] / "models" / "best.json").stdout
+
+
+def shown(model, **options):
+    return sb.show(TrainedModel(model), **options)
+
+
+def test_recorded_importances_come_before_the_learners_own():
+    model = model_named("forest")
+    recorded = {"organic": 0.5, "weight": 0.25, "colour": 0.0, "sugar": -0.01}
+    result = shown(replace(model, training=replace(model.training, importances=recorded)))
+    assert result.to_dict()["importances"] == [{"feature": k, "importance": v} for k, v in recorded.items()]
+    assert "shuffled" in str(result)
+
+
+def test_an_old_models_one_hot_importances_are_summed_by_column():
+    model = model_named("version 1 logistic")
+    own = model.learner.importances(len(model.feature_names))
+    of_colour = sum(share for name, share in zip(model.feature_names, own, strict=True) if "colour=" in name)
+    assert {"feature": "colour", "importance": pytest.approx(of_colour)} in shown(model).to_dict()[
+        "importances"
+    ]
+
+
+def test_ridge_coefficients_are_in_the_users_units():
+    frame = pd.DataFrame({"area": np.linspace(30, 200, 500), "town": ["Cork", "Hull"] * 250})
+    frame["price"] = 1000 + 2000 * frame["area"] + 37_650 * (frame["town"] == "Hull")
+    result = shown(fit_model(frame, "price", Recipe.parse("linear", {"alpha": "1e-9"})))
+    found = {row["feature"]: row["coefficient"] for row in result.to_dict()["coefficients"]}
+    assert found == pytest.approx({"(intercept)": 1000, "area": 2000, "town=Hull": 37_650})
+    assert "37,650" in str(result)
+
+
+def test_the_threshold_is_the_one_that_the_model_uses():
+    assert "exceeds 0.4." in str(shown(model_named("version 1 forest")))
+    text = str(shown(model_named("calibrated with a threshold")))
+    assert "calibrated" in text
+    assert "exceeds 0.3." in text
+
+
+def test_a_boosted_tree_says_which_class_it_serves():
+    assert "Tree 5, which adds to the log-odds of fuji" in str(
+        shown(model_named("boost of three classes"), tree=5)
+    )
+
+
+def test_a_strategy_shows_its_exits_and_its_inputs(cli):
+    text = cli("show", VERSION_1 / "strategy.json").stdout
+    assert "stop-loss" in text
+    assert "formula" in text

@@ -16,7 +16,13 @@ from stockboost.report.charts import PALETTE, short
 from stockboost.report.document import Chart, number_text
 from stockboost.report.tables.panels import panel_grid, plain_ticks, shade_histogram, shade_shares
 from stockboost.report.tables.rules import Wording
-from stockboost.report.tables.scorecard import ranked_terms, spread, step_weights
+from stockboost.report.tables.scorecard import (
+    distribution_of,
+    had_missing,
+    ranked_terms,
+    spread,
+    step_weights,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,7 +52,7 @@ def _curves(model: Model, terms: Sequence[Term]) -> Chart:
         panels = panel_grid(figure, len(shown), 3, _unit(model))
         for axes, term in zip(panels, shown, strict=True):
             [axis], column = term.axes, wording.column(term.axes[0].feature)
-            seen = None if model.projection else model.training.distributions.get(column)
+            seen = distribution_of(model, term)
             axes.set_title(short(column), fontsize=9.5)
             axes.axhline(0, color="#9ca3af", linewidth=0.6)
             if axis.cuts is None:
@@ -56,7 +62,7 @@ def _curves(model: Model, terms: Sequence[Term]) -> Chart:
                 _draw_points(axes, labels, term.values[:-1])
             else:
                 _draw_steps(axes, term, axis.cuts, seen)
-            if _had_missing(term, seen):
+            if had_missing(model, term):
                 for points, colour in zip(term.values[-1], PALETTE, strict=False):
                     axes.axhline(points, color=colour, linestyle=":", linewidth=1.2)
         if len(model.classes) > 2:
@@ -69,12 +75,6 @@ def _curves(model: Model, terms: Sequence[Term]) -> Chart:
     if len(shown) < len(terms):
         note += f" These are the first {len(shown)} of {len(terms):,} curves."
     return Chart("What each column adds", draw, note, height=0.5 + 2.0 * -(-len(shown) // 3))
-
-
-def _had_missing(term: Term, seen: Distribution | None) -> bool:
-    if term.weights is not None:
-        return bool(term.weights[-1] > 0)
-    return seen is None or seen.missing > 0
 
 
 def _draw_steps(axes: Axes, term: Term, cuts: Floats, seen: Distribution | None) -> None:

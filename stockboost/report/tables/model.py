@@ -17,7 +17,7 @@ from stockboost.report.tables.parts import DataOnly, Detail, Keyed, model_parts,
 from stockboost.report.tables.verdict import model_sentence, record_sentences
 from stockboost.tables.dataset import Dataset
 
-_LINES_AFTER_FIT = 20
+_LINES_AFTER_FIT = 30
 
 
 def fit_report(model: Model, dataset: Dataset) -> Report:

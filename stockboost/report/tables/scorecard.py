@@ -9,6 +9,7 @@ import numpy as np
 from stockboost.arrays import Floats, Ints
 from stockboost.learners.formulas import TermSum
 from stockboost.learners.model import Model
+from stockboost.learners.record import Distribution
 from stockboost.learners.terms import Term
 from stockboost.messages import counted
 from stockboost.report.charts import short
@@ -37,6 +38,21 @@ def step_weights(term: Term) -> Floats:
     return np.ones(term.values.shape[:-1]) if term.weights is None else term.weights
 
 
+def distribution_of(model: Model, curve: Term) -> Distribution | None:
+    """Of the curve's column, if the model recorded it."""
+    if model.projection:
+        return None
+    return model.training.distributions.get(model.preprocessing.sources[curve.axes[0].feature][0])
+
+
+def had_missing(model: Model, curve: Term) -> bool:
+    """Whether training rows lacked the curve's column, or may have."""
+    if curve.weights is not None:
+        return bool(curve.weights[-1] > 0)
+    seen = distribution_of(model, curve)
+    return seen.missing > 0 if seen else not model.projection
+
+
 def spread(term: Term) -> Floats:
     """(outputs,): the variance of the term's points."""
     values, weights = term.values.reshape(-1, term.values.shape[-1]), step_weights(term).ravel() + 1e-12
@@ -60,14 +76,16 @@ def full_scorecard(model: Model, formula: TermSum) -> Table:
 
 
 def short_scorecard(model: Model, formula: TermSum, lines: int) -> Table:
-    """The chief curves in about so many lines, with neighbouring steps joined where there are many."""
+    """The chief curves in so many lines, with neighbouring steps joined where there are many."""
     wording, terms = Wording(model), ranked_terms(model, formula)
     curves, pairs = ([term for term in terms if len(term.axes) == n_axes] for n_axes in (1, 2))
     rows: list[Sequence[Any]] = [("(start)", "", None, *formula.intercepts.tolist())]
     shown, notes = 0, [_how_to_read(model)]
-    while shown < len(curves) and len(rows) < lines:
-        rows += _curve_rows(wording, curves[shown])
-        shown += 1
+    for curve in curves:
+        own = list(_curve_rows(wording, curve, had_missing(model, curve)))
+        if len(rows) + len(own) > lines:
+            break
+        rows, shown = rows + own, shown + 1
     joined = any(term.axes[0].missing_step > _MOST_BANDS for term in curves[:shown])
     omissions = {
         "joins neighbouring steps at their mean": joined,
@@ -106,13 +124,14 @@ def _pair_names(wording: Wording, pairs: Sequence[Term]) -> str:
     return ", ".join(names) + ("…" if len(pairs) > len(names) else "")
 
 
-def _curve_rows(wording: Wording, term: Term) -> Iterator[Sequence[Any]]:
+def _curve_rows(wording: Wording, term: Term, with_missing: bool) -> Iterator[Sequence[Any]]:
     [axis], weights = term.axes, step_weights(term)
     steps = np.arange(axis.missing_step)
     if axis.cuts is None:
         steps = np.argsort(-term.values[:-1, spread(term).argmax()], kind="stable")
     name = short(wording.column(axis.feature))
-    for band in [*_bands(steps, term.values, weights + 1e-12), np.array([axis.missing_step])]:
+    bands = _bands(steps, term.values, weights + 1e-12)
+    for band in [*bands, np.array([axis.missing_step])] if with_missing else bands:
         points = np.average(term.values[band], 0, weights[band] + 1e-12)
         share = None if term.weights is None else float(weights[band].sum())
         yield name, wording.steps(axis, band.tolist()), share, *points.tolist()

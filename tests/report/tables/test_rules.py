@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -39,3 +41,32 @@ def test_a_large_tree_is_cut_to_whole_levels():
         pd.DataFrame({"x": np.arange(64) / 2, "y": np.arange(64) / 2}), "y", Recipe("tree")
     ).learner
     assert [depth_within(tree, lines) for lines in (1, 13, 14, 30)] == [1, 2, 3, 4]
+
+
+def test_a_split_on_categories_names_only_those_that_reach_it():
+    port = [*"ab", *"cdefgh", *"ij"] * 4
+    assert sorted(
+        line.strip("| ").replace(" *", "").split(":")[0] for line in rules(port=port, y=[*"xxyyyyyyzz"] * 4)
+    ) == [
+        "port is a or b",
+        "port is a, b, i or j",
+        "port is i or j",
+        "port is not a, b, i or j",
+    ]
+
+
+def test_thresholds_are_written_as_people_write_numbers():
+    assert rules(pay=[37_600.0, 37_700.0] * 2, y=list("abab"))[1].startswith("pay > 37,650")
+
+
+def test_a_stump_on_categories():
+    model = fit_model(pd.DataFrame({"port": list("abcc") * 5, "y": list("xxyy") * 5}), "y", Recipe("stump"))
+    assert Wording(model).stump(model.learner) in [
+        ("port is c", "y", "x", "x"),
+        ("port is a or b", "x", "y", "y"),
+    ]
+
+
+def test_a_leaf_answers_as_the_model_does_under_its_threshold():
+    model = replace(fit_model(pd.DataFrame(TABLE), "y", Recipe("tree")), threshold=0.8, calibration=None)
+    assert list(Wording(model).tree(model.learner, 1))[1] == "sex is m: lives (33% of 3 rows) ..."
