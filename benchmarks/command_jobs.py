@@ -70,7 +70,17 @@ def table_command(command: str, kind: str, table: Generated) -> Job:
         running, *([*STOCKBOOST, step, "table.csv", *options[step]] for step in steps), table=table
     )
     peer = partial(running, *([*TABLE_SCRIPT, step, "table.csv", kind] for step in steps), table=table)
-    return Job(f"`{command}` {kind}, {table}", ours, [Race({"script": peer}, 2)])
+    races = [Race({"script": peer}, 2)]
+    if (command, kind) == ("fit", "boost"):
+        scoring = partial(running, [*TABLE_SCRIPT, "fit_and_score", "table.csv", kind], table=table)
+        races.append(Race({"script that also scores": scoring}, 2))
+    return Job(f"`{command}` {kind}, {table}", ours, races)
+
+
+def comparison(table: Generated) -> Job:
+    ours = partial(running, [*STOCKBOOST, "compare", "table.csv", "--target", "y"], table=table)
+    peer = partial(running, [*TABLE_SCRIPT, "compare", "table.csv", "all"], table=table)
+    return Job(f"`compare`, {table}", ours, [Race({"script": peer}, 3)])
 
 
 def first_run(title: str, *command: str, table: Generated | None = None) -> Job:
@@ -100,18 +110,13 @@ GRID = {"n_estimators": [10, 25, 50, 100, 200], "learning_rate": [0.1, 0.5, 1.0]
 
 
 def our_tuning(table: Generated) -> Trial:
-    from stockboost.evaluation.search import fit_winner, search
-    from stockboost.evaluation.splitting import SplitPlan
-    from stockboost.learners.recipe import Recipe
+    from stockboost import tune
 
-    frame, recipe = as_frame(table), Recipe("adaboost")
-    grid = {name: [str(value) for value in values] for name, values in GRID.items()}
+    frame = as_frame(table)
 
     def run() -> float:
-        dataset = recipe.dataset(frame, "y")
-        result = search(dataset, recipe, grid, SplitPlan(), jobs=THREADS)
-        fit_winner(dataset, result, jobs=THREADS)
-        return result.held_out.score.value
+        winner = tune(frame, "y", learner="adaboost", grid=GRID, jobs=THREADS).model
+        return winner.model.training.score.value
 
     return Trial(run, float)
 
@@ -137,19 +142,21 @@ def tuning(table: Generated) -> Job:
     return Job(f"Tuning AdaBoost, 15 settings, {table}", partial(our_tuning, table), [race])
 
 
-SMALL, LARGE = Generated(1000, 20), Generated(100_000, 30)
+SMALL, MEDIUM, LARGE = Generated(1000, 20), Generated(20_000, 30), Generated(100_000, 30)
+#: On the large table, scikit-learn's AdaBoost and forest would take minutes.
+LARGEST = {"boost": LARGE, "adaboost": MEDIUM, "forest": MEDIUM, "logistic": LARGE}
 
 JOBS = [
     tuning(SMALL),
-    tuning(Generated(5000, 30)),
+    comparison(Generated(5000, 20)),
     course_command(["learn"], 1),
     course_command(["testtraining"], 2),
     course_command(["testoneday", str(ROOT / "data/days/2012-09-10.txt")], 3),
     *(
         table_command(command, kind, table)
-        for table in (SMALL, LARGE)
-        for kind in ("adaboost", "forest", "logistic")
-        for command in ("fit", "predict", "evaluate")
+        for kind, largest in LARGEST.items()
+        for table, commands in ((SMALL, ["fit", "evaluate"]), (largest, ["fit", "predict", "evaluate"]))
+        for command in commands
     ),
     *(
         Job(
@@ -160,7 +167,5 @@ JOBS = [
         for copies in (1, 10)
     ),
     first_run("`learn`", "learn"),
-    first_run(
-        "`fit` forest", "fit", "table.csv", "--target=y", "--learner=forest", "--model=m.json", table=SMALL
-    ),
+    first_run("`fit`", "fit", "table.csv", "--target=y", "--model=m.json", table=SMALL),
 ]

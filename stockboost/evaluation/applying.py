@@ -113,7 +113,7 @@ def score_model(
     _report_unfamiliar_values(model, frame)
     metric = choose_metric(metric, dataset, balance=record.balance)
     score = score_of(predictions, metric, blocks_of(dataset, tested), f"{len(frame):,} rows of {table.name}")
-    return Evaluation(predictions, tested, score, model, caveat, importances=record.importances), dataset
+    return Evaluation(predictions, tested, score, model, caveat), dataset
 
 
 def _column_if_present(frame: pd.DataFrame, name: str | None) -> str | None:

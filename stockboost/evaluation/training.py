@@ -42,7 +42,7 @@ def with_evaluation(
     """Record the files, what each column holds, and what unseen rows showed."""
     record = replace(model.training, distributions=distributions(dataset.frame))
     if evaluation:
-        importances = dict(evaluation.importances)
+        importances = evaluation.model.training.importances
         record = replace(
             record, importances=importances, leaks=evaluation.leaks, underfit=evaluation.underfit
         )

@@ -1,7 +1,7 @@
 """Scoring a recipe on rows that each of its models never saw."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,12 +44,11 @@ class Evaluation:
     #: The row of the dataset that each prediction is for.
     tested: Ints
     score: Score
-    #: The model that was scored; of several folds, the last one's.
+    #: The model that was scored; of several folds, the last one's, with the importances of all on record.
     model: Model
     #: Why the score flatters the model, if it does.
     caveat: str | None = None
     folds: Sequence[FoldResult] = ()
-    importances: Mapping[str, float] = field(default_factory=dict)
     leaks: tuple[str, ...] = ()
     underfit: Underfit | None = None
 
@@ -88,10 +87,9 @@ def cross_validate(
         pooled,
         tested,
         score_of(pooled, metric, blocks_of(dataset, tested), split.scored_rows, parts),
-        model,
+        replace(model, training=replace(model.training, importances=by_column)),
         split.caveat,
         [FoldResult(len(fold.train), part) for fold, part in zip(split.folds, parts, strict=True)],
-        by_column,
         leaks,
         _underfit(dataset, recipe, split.folds[-1], parts[-1], seed, jobs),
     )

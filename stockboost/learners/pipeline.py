@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 MIN_CALIBRATION_ROWS = 20
 #: Calibration has few parameters, so this many held-out rows outside the commonest class are enough.
-_ENOUGH_MINORITY_ROWS = 200
+_ENOUGH_MINORITY_ROWS = 300
 #: The most held-out rows times classes that calibration reads.
 _MAX_CELLS = 200_000
 

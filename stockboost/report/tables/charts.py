@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,9 +41,7 @@ def scree_chart(projection: Projection) -> Chart:
     return Chart("Scree plot", draw, "The components in blue are kept.", height=2.8)
 
 
-def data_charts(
-    model: Model, dataset: Dataset, importances: Mapping[str, float] | None = None
-) -> list[Chart]:
+def data_charts(model: Model, dataset: Dataset) -> list[Chart]:
     """Nothing is computed from the rows until a chart is drawn, but for the class counts."""
     charts = []
     if model.projection or model.output_projection:
@@ -54,7 +51,7 @@ def data_charts(
         order = np.argsort(-counts, kind="stable")[:_MAX_BARS]
         names = [str(dataset.classes[at]) for at in order]
         charts.append(bar_chart("Rows of each class", names, counts[order].tolist(), "rows"))
-    return [*charts, _histograms(model, dataset, importances or model.training.importances)]
+    return [*charts, _histograms(model, dataset)]
 
 
 def _projection_chart(model: Model, dataset: Dataset) -> Chart:
@@ -74,7 +71,7 @@ def _projection_chart(model: Model, dataset: Dataset) -> Chart:
     return Chart("The rows, projected", draw, height=4)
 
 
-def _histograms(model: Model, dataset: Dataset, importances: Mapping[str, float]) -> Chart:
+def _histograms(model: Model, dataset: Dataset) -> Chart:
     width = len(model.preprocessing.columns)
     count = min(width, _MAX_HISTOGRAMS)
     lines = -(-count // 3)
@@ -82,7 +79,7 @@ def _histograms(model: Model, dataset: Dataset, importances: Mapping[str, float]
     def draw(figure: Figure) -> None:
         sample = dataset.take(evenly_spaced(len(dataset), _MAX_HISTOGRAM_ROWS))
         features, groups = model.preprocessing.encode(sample.frame), _rows_by_class(sample)
-        for place, at in enumerate(_features_by_importance(model, importances)[:count], 1):
+        for place, at in enumerate(_features_by_importance(model)[:count], 1):
             axes = figure.add_subplot(lines, min(count, 3), place)
             _histogram(axes, features[:, at], groups)
             if 0 < len(categories := model.preprocessing.coded_categories[at]) <= _MAX_NAMED_CATEGORIES:
@@ -96,10 +93,12 @@ def _histograms(model: Model, dataset: Dataset, importances: Mapping[str, float]
     return Chart(title, draw, f"{count} of {width:,} columns." * (count < width), height=0.4 + 1.7 * lines)
 
 
-def _features_by_importance(model: Model, importances: Mapping[str, float]) -> list[int]:
+def _features_by_importance(model: Model) -> list[int]:
     """One feature of each number column and of each one-hot column, by the column's importance."""
     first = {column: at for at, (column, _) in reversed(list(enumerate(model.preprocessing.sources)))}
-    columns = sorted(model.preprocessing.columns, key=lambda column: -importances.get(column, 0))
+    columns = sorted(
+        model.preprocessing.columns, key=lambda column: -model.training.importances.get(column, 0)
+    )
     return [first[column] for column in columns if column in first]
 
 

@@ -13,10 +13,10 @@ from stockboost.learners.record import Score
 from stockboost.report.charts import confusion_chart, short
 from stockboost.report.document import Chart, Report, Section, Table
 from stockboost.report.tables.charts import data_charts, scree_chart
+from stockboost.report.tables.importances import importances
 from stockboost.report.tables.model import records
 from stockboost.report.tables.score_charts import (
     fit_chart,
-    importance_chart,
     precision_recall_chart,
     reliability_chart,
     roc_chart,
@@ -55,7 +55,7 @@ def evaluation_report(evaluation: Evaluation, dataset: Dataset, source: str) -> 
         sections.append(folds := _folds(evaluation))
         data["folds"] = records(folds)
     data["importances"] = [
-        {"feature": name, "importance": value} for name, value in evaluation.importances.items()
+        {"feature": name, "importance": value} for name, value in model.training.importances.items()
     ]
     data["leaks"] = evaluation.leaks
     return Report(
@@ -65,7 +65,7 @@ def evaluation_report(evaluation: Evaluation, dataset: Dataset, source: str) -> 
             *warning_sentences(evaluation.leaks, evaluation.underfit),
             model_sentence(model),
         ],
-        [*sections, *_model_charts(evaluation), *data_charts(model, dataset, evaluation.importances)],
+        [*sections, *_model_charts(evaluation), *data_charts(model, dataset)],
         data,
         scores,
         [source],
@@ -174,4 +174,4 @@ def _model_charts(evaluation: Evaluation) -> list[Chart]:
     charts = [scree_chart(stage) for stage in (model.projection, model.output_projection) if stage]
     if len(evaluation.folds) > 1:
         charts = [replace(chart, note=f"{chart.note} From the model of the last fold.") for chart in charts]
-    return [importance_chart(evaluation.importances), *charts] if evaluation.importances else charts
+    return [*(section for _, section in importances(model) if isinstance(section, Chart)), *charts]

@@ -1,8 +1,8 @@
-"""Charts of predictions against the truth, and of the columns that they depend on."""
+"""Charts of predictions against the truth."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,14 +11,12 @@ from stockboost.arrays import Floats
 from stockboost.evaluation import metrics
 from stockboost.evaluation.intervals import wilson_interval
 from stockboost.evaluation.predictions import Predictions
-from stockboost.report.charts import BLUE, GREY, bar_chart, short
+from stockboost.report.charts import BLUE, GREY, short
 from stockboost.report.document import Chart
 from stockboost.report.tables.charts import MAX_POINTS, commonest_classes, evenly_spaced, legend_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_MAX_BARS = 25
 
 
 def roc_chart(predictions: Predictions) -> Chart:
@@ -79,12 +77,6 @@ def reliability_chart(predictions: Predictions) -> Chart:
 
     note = "Probabilities that mean what they say lie on the dotted line. The bars are 95% intervals."
     return Chart("Reliability curve", draw, note)
-
-
-def importance_chart(importances: Mapping[str, float]) -> Chart:
-    names, values = list(importances)[:_MAX_BARS], list(importances.values())[:_MAX_BARS]
-    axis = "loss added on unseen rows by shuffling it, as a share of the baseline's loss"
-    return bar_chart("The columns that count most", names, values, axis)
 
 
 def fit_chart(predictions: Predictions, target: str) -> Chart:
