@@ -4,10 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     import numpy as np
+
+
+class Origin(NamedTuple):
+    """A file or a frame, as messages name it and its rows."""
+
+    name: str
+    unit: str = "line"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def at(self, *rows: object) -> str:
+        """`prices.csv, line 7`, or `the frame, rows 7, 9`."""
+        return f"{self.name}, {self.unit if len(rows) == 1 else self.unit + 's'} {some(rows)}"
 
 
 def some(items: Collection[object], most: int = 5) -> str:
@@ -18,11 +32,6 @@ def some(items: Collection[object], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def lines(numbers: Collection[int]) -> str:
-    """`line 7`, or `lines 7, 9`."""
-    return f"{'lines' if len(numbers) > 1 else 'line'} {some(numbers)}"
 
 
 def moment(date: np.datetime64) -> str:

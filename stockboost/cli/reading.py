@@ -16,6 +16,7 @@ _OPTIONS = [
         metavar="NAMES",
         help="Name the columns in order (date,open,...) or rename some (close=Kurs).",
     ),
+    click.option("--header/--no-header", default=None, help="Whether the first row has names, if in doubt."),
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024 if no date tells."),
     click.option(
         "--decimal",
@@ -24,6 +25,11 @@ _OPTIONS = [
     ),
     click.option("--separator", metavar="MARK", help="Between cells, if not , ; | or tab."),
     click.option("--encoding", metavar="NAME", help="Of a file that is not Unicode, such as cp1252."),
+    click.option(
+        "--duplicates",
+        type=click.Choice(["first", "last"]),
+        help="In a price file, which to keep of two different bars with one date.",
+    ),
 ]
 
 #: For commands that read any table: put it beside `@reading_options`.

@@ -5,7 +5,8 @@ MAX_BYTES = 2 * 2**30
 MAX_LINES = 50_000_000
 MAX_COLUMNS = 20_000
 MAX_FILES = 50_000
-MAX_SHEET_ROWS = 2**20  # as in Excel
+#: Of a Parquet file, whose size in bytes says little of its size in memory.
+MAX_CELLS = 500_000_000
 
 #: Tables compress 3 to 20 times. Far beyond that, a file of a few megabytes could fill the memory.
 MAX_EXPANSION = 200

@@ -7,38 +7,38 @@ from functools import lru_cache
 
 from stockboost.errors import StockboostError
 
-# Each role's names, the best first: a file with both Close and Adj Close is read by its Close.
+# Each role's names, the best first: a file with both Close and Last is read by its Close.
 # Letter case, accents, spaces, punctuation and a unit in brackets do not count.
 _NAMES = {
-    "date": """date, datetime, trade date, trading date, trading day, dtyyyymmdd, timestamp, open time,
-        gmt time, local time, time utc, fecha, datum, data, dato, tarih, tanggal, tarikh, ngày, päivämäärä,
-        pvm, дата, ημερομηνία, 日期, 交易日期, 日付, 日付け, 날짜, 일자, تاريخ, التاريخ, תאריך, วันเดือนปี, วันที่,
-        दिनांक, तारीख, day, unix""",
-    "time": "time, hora, heure, zeit, uhrzeit, ora, czas, tijd, время, 时间, 時間",
-    "ticker": "ticker, symbol, tic, ts code, code, stock, instrument, pair, тикер, 代码, 股票代码, name",
+    "date": """date, datetime, trade date, observation date, dtyyyymmdd, timestamp, open time, gmt time,
+        local time, time utc, fecha, datum, data, tarih, дата, 日期, 日付, 日付け, 날짜, day, unix,
+        unix timestamp""",
+    "time": "time, hora, heure, zeit, uhrzeit, czas, время, 时间",
+    "utc_offset": "utc offset",
+    "ticker": "ticker, symbol, tic, ts code, code, stock, instrument, pair, 股票代码, name",
     "open": """open, opening, bid open, open bid, apertura, abertura, ouv, ouverture, eröffn, eröffnung,
-        eröffnungskurs, erster, otwarcie, openen, öppen, öppning, öppningskurs, åpning, åbning, avaus,
-        ensimmäinen, açılış, pembukaan, buka, mở, откр, открытие, άνοιγμα, 开盘, 开盘价, 開盤, 開市,
-        始値, 시가, افتتاح, פתיחה, ราคาเปิด, खुला, o, adj open, adjusted open""",
-    "high": """high, highest, bid high, high bid, máximo, máxima, máx, maximum, massimo, plus haut, haut,
-        hoch, tageshoch, najwyższy, maks, hoog, högst, högsta, høy, høj, ylin, yüksek, tertinggi, tinggi, cao,
-        макс, максимум, υψηλό, 高, 最高, 最高价, 高値, 고가, عالي, أعلى, גבוה, ราคาสูงสุด, उच्च, h,
-        adj high, adjusted high""",
-    "low": """low, lowest, bid low, low bid, mínimo, mínima, mín, minimum, plus bas, bas, tief, tagestief,
-        najniższy, laag, lägst, lägsta, lav, alin, düşük, terendah, rendah, thấp, мин, минимум, χαμηλό, 低,
-        最低, 最低价, 安値, 저가, منخفض, أدنى, נמוך, ราคาต่ำสุด, निम्न, l, adj low, adjusted low""",
-    "close": """close, closing, close/last, bid close, close bid, cierre, fechamento, clôture, chiusura,
-        schluss, schlusskurs, zamknięcie, slot, slutkurs, kapanış, закрытие, 收盘, 收盘价, 收盤, 收市, 終値,
-        종가, last, price, último, dernier, zuletzt, ostatnio, laatste, senaste, siste, sidste, viimeisin,
-        şimdi, son, terakhir, harga, lần cuối, kurs, цена, τελευταία, τιμή, اخر سعر, שער, ล่าสุด, अंतिम, c""",
+        erster, otwarcie, açılış, откр, 开盘, 始値, 시가, o, adj open, adjusted open""",
+    "high": """high, bid high, high bid, máximo, máxima, massimo, plus haut, hoch, najwyższy, yüksek, макс,
+        高, 最高, 高値, 고가, h, adj high, adjusted high""",
+    "low": """low, bid low, low bid, mínimo, mínima, plus bas, tief, najniższy, düşük, мин, 低, 最低, 安値,
+        저가, l, adj low, adjusted low""",
+    "close": """close, closing, close/last, bid close, close bid, cierre, clôture, schluss, schlusskurs,
+        zamknięcie, 收盘, 終値, 종가, last, latest, price, último, dernier, zuletzt, ostatnio,
+        şimdi, цена, c""",
     "adjusted_close": "adj close, adjusted close, adjusted",
-    "volume": """volume, vol, total volume, real volume, shares traded, total traded quantity, volumen,
-        wolumen, wol, volym, volyymi, hac, hacim, kl, объём, όγκος, 交易量, 成交量, 出来高, 거래량,
-        الحجم, נפח, ปริมาณ, v, adj volume""",
+    "volume": """volume, vol, total volume, real volume, shares traded, total traded quantity, volumefrom,
+        volumen, wolumen, wol, hac, объём, 交易量, 成交量, 出来高, 거래량, v, adj volume""",
     "ticks": "tickvol, tick volume",
     "spread": "spread",
 }
 PRICES = ("open", "high", "low", "close")
+
+# What vendors put beside bars. Any other column is the user's own.
+_VENDOR_EXTRAS = re.compile(
+    r"per|openint(erest)?|dividends?|dividendamount|divcash|stocksplits|split(coefficient|factor)|capitalgains"
+    r"|change|chg|var|variation|variazione|zmiana|turnover|trades|tradecount|barcount|count|transactions"
+    r"|numberoftrades|vwap|average|bid|ask|closetime|ignore|index|unnamed0|(quote|taker|volume)\w*|"
+)
 
 
 @lru_cache(maxsize=1024)  # a folder's files repeat their names
@@ -67,22 +67,35 @@ def find_roles(names: Sequence[str]) -> dict[str, list[int]]:
     return roles
 
 
+def is_date_name(name: str) -> bool:
+    """Whether numbers under this name are dates. `day` may count days, and `data` may be anything."""
+    return role_of(name) == "date" and _key(name) not in ("day", "data")
+
+
 def is_adjusted(name: str) -> bool:
     return _key(name).startswith("adj")
 
 
-def renamed(file: str, names: Sequence[str], given: Sequence[str] | None) -> list[str]:
-    """Apply `--columns`: plain names in order, and `new=old` wherever a column is called `old`."""
+def is_users_own(name: str) -> bool:
+    return role_of(name) is None and not _VENDOR_EXTRAS.fullmatch(_key(name))
+
+
+def given_names(given: Sequence[str] | None) -> tuple[list[str], dict[str, str]]:
+    """`--columns` as its plain names, in order, and its `new=old` pairs, by the casefolded old name."""
+    pairs = (name.partition("=") for name in given or () if "=" in name)
     in_order = [name for name in given or () if "=" not in name]
+    return in_order, {old.strip().casefold(): new.strip() for new, _, old in pairs}
+
+
+def renamed(file: str, names: Sequence[str], given: Sequence[str] | None) -> list[str]:
+    """Apply `--columns`. A column loses its own name if that is given to another."""
+    in_order, new_names = given_names(given)
     if len(in_order) > len(names):
         raise StockboostError(f"--columns has {len(in_order)} names, but {file} has {len(names)} columns.")
-    pairs = (name.partition("=") for name in given or () if "=" in name)
-    new_names = {old.strip().casefold(): new.strip() for new, _, old in pairs}
-    taken = {name.casefold() for name in (*in_order, *new_names.values())}
-    if not any(name.casefold() in new_names for name in names):  # meant for another file of the command
-        taken -= {name.casefold() for name in new_names.values()}
-    rest = [
-        new_names.get(name.casefold(), "" if name.casefold() in taken else name)
-        for name in names[len(in_order) :]
+    applied = [new_names[name.casefold()] for name in names if name.casefold() in new_names]
+    taken = {name.casefold() for name in (*in_order, *applied)}
+    in_order += [""] * (len(names) - len(in_order))
+    return [
+        placed or new_names.get(name.casefold(), "" if name.casefold() in taken else name)
+        for placed, name in zip(in_order, names, strict=True)
     ]
-    return [*in_order, *rest]

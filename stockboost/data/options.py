@@ -1,6 +1,6 @@
 """What a user can say about a file that the file cannot say for itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from stockboost.checks import check_choice, names_in
@@ -24,6 +24,10 @@ class ReadOptions:
     encoding: str | None = None
     #: Columns of a table to keep as text, whatever they look like.
     text: Sequence[str] | None = None
+    #: Whether the table has a row of column names.
+    header: bool | None = None
+    #: "first" or "last": which to keep of two different bars with one date.
+    duplicates: str | None = None
 
     def __post_init__(self) -> None:
         """Take each option as the command line spells it too: `comma`, or `a,b,c` for a list."""
@@ -31,11 +35,14 @@ class ReadOptions:
         if separator is not None and not _can_separate(separator):
             raise StockboostError("--separator takes comma, semicolon, tab, space, or one mark such as '|'.")
         check_choice("--decimal", self.decimal, [None, *_DECIMALS, *_DECIMALS.values()])
+        check_choice("--duplicates", self.duplicates, [None, "first", "last"])
         object.__setattr__(self, "separator", separator)
         object.__setattr__(self, "decimal", _DECIMALS.get(self.decimal or "", self.decimal))
+        if isinstance(self.columns, Mapping):  # as DataFrame.rename takes them
+            object.__setattr__(self, "columns", [f"{new}={old}" for old, new in self.columns.items()])
         if isinstance(self.columns, str):  # an empty name keeps its column's own
             object.__setattr__(self, "columns", [name.strip() for name in self.columns.split(",")])
-        object.__setattr__(self, "columns", tuple(self.columns) if self.columns else None)
+        object.__setattr__(self, "columns", tuple(map(str, self.columns)) if self.columns else None)
         object.__setattr__(self, "text", names_in(self.text) if self.text else None)
 
 

@@ -1,7 +1,6 @@
 """Ticker lists, and the ways in which vendors spell a ticker."""
 
 import re
-from collections.abc import Sequence
 from pathlib import PurePath
 
 from stockboost.errors import StockboostError
@@ -13,10 +12,7 @@ LISTS = {
     "JPM KO MCD MMM MRK MSFT NKE NVDA PG SHW TRV UNH V VZ WMT",
 }
 
-#: In place of a ticker's number: a row that the caller did not ask for, and a row without a ticker.
-UNWANTED, NAMELESS = -1, -2
-
-_EXTENSIONS = re.compile(r"(\.(CSV|TSV|TXT|DAT|PRN|XLSX|GZ|BZ2|XZ|ZIP))+$")
+_EXTENSIONS = re.compile(r"(\.(CSV|TSV|TXT|DAT|PRN|XLS[XMB]?|ODS|PARQUET|GZ|BZ2|XZ|ZIP))+$")
 # What vendors put around the ticker in a file's name: HistoricalData_AAPL, aapl_us_d, EURUSD_H1_2020.
 _FILLER = re.compile(
     r"(?<![^-_ ])(HISTORICAL|HISTORY|DATA|PRICES?|QUOTES?|STOCK|INDEX|DOWNLOAD|DAILY|WEEKLY|MONTHLY"
@@ -37,30 +33,7 @@ def resolve_tickers(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(tickers))
 
 
-class Selection:
-    """The tickers that a caller wants (None for all), numbered as the files bring them up."""
-
-    def __init__(self, wanted: Sequence[str] | None) -> None:
-        self._wanted = None if wanted is None else {_key(ticker): ticker for ticker in wanted}
-        self._numbers: dict[str, int] = {}
-        self.names: list[str] = []  #: by number, in the caller's spelling
-        self.seen: set[str] = set()
-
-    def number(self, written: str) -> int:
-        ticker = written.strip().upper()
-        if not ticker:
-            return NAMELESS
-        self.seen.add(ticker)
-        name = ticker if self._wanted is None else self._wanted.get(_key(ticker))
-        if name is None:
-            return UNWANTED
-        if name not in self._numbers:
-            self._numbers[name] = len(self.names)
-            self.names.append(name)
-        return self._numbers[name]
-
-
-def _key(ticker: str) -> str:
+def ticker_key(ticker: str) -> str:
     """Equal for spellings of one ticker: BRK.B, brk-b, and Stooq's BRK-B.US."""
     return ticker.upper().removesuffix(".US").replace("-", ".")
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from stockboost.tables.schema import Schema
+from stockboost.data.schema import Schema
 
 
 @dataclass(frozen=True)

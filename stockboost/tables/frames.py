@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import unicodedata
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
+from stockboost.data.values.labels import positions_in
 from stockboost.errors import StockboostError
 from stockboost.messages import quoted, some
 
@@ -31,9 +32,9 @@ def naming_file(path: Path | None) -> Iterator[None]:
     try:
         yield
     except TableError as error:
-        if path is None:
-            raise
-        raise StockboostError(f"{path}: {error}") from error
+        if path is None:  # a frame has rows where a file has lines
+            raise TableError(re.sub("^Line ", "Row ", str(error))) from None
+        raise StockboostError(f"{'standard input' if str(path) == '-' else path}: {error}") from error
 
 
 def columns_named(frame: pd.DataFrame, names: Sequence[str]) -> list[str]:
@@ -44,25 +45,6 @@ def columns_named(frame: pd.DataFrame, names: Sequence[str]) -> list[str]:
     if absent:
         raise TableError(f"There is no column {some(absent)}. The columns are: {some(present, 30)}.")
     return [present[at] for at in places]
-
-
-def positions_in(known: Sequence[Any], values: Sequence[Any]) -> list[int]:
-    """Where each value stands in `known`, or -1. Failing all else, `UP` finds `up`, and 1.0 finds "1"."""
-    exact = {value: at for at, value in enumerate(known)}
-    if all(value in exact for value in values):
-        return [exact[value] for value in values]
-    loose: dict[str | float, int] = {}
-    for value, at in exact.items():
-        loose[_essence(value)] = -1 if _essence(value) in loose else at
-    return [exact[value] if value in exact else loose.get(_essence(value), -1) for value in values]
-
-
-def _essence(value: Any) -> str | float:
-    text = unicodedata.normalize("NFKC", str(value)).strip().casefold()
-    try:
-        return float(text) if any(map(str.isdigit, text)) else text
-    except ValueError:
-        return text
 
 
 def is_text(dtype: Any) -> bool:

@@ -1,10 +1,5 @@
-"""How a table was read. A model keeps this, and reads later tables in the same way."""
+"""Moved to `stockboost.data.schema`."""
 
-from dataclasses import dataclass, field
+from stockboost.data.schema import Schema
 
-from stockboost.data.options import ReadOptions
-
-
-@dataclass(frozen=True)
-class Schema:
-    reading: ReadOptions = field(default_factory=ReadOptions)
+__all__ = ["Schema"]

@@ -33,3 +33,26 @@ def test_a_volume_that_is_no_number_is_told_of(write, caplog):
     )
     assert bars["volume"].isna().all()
     assert "line 3: volume left empty, as 'lots' is no number" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date,Open,High,Low,Close,Adj Close,Volume\n2024-01-12,2,3,1,2,1.5,9\n2024-01-15,2,3,1,3,2.25,9\n",
+        "2024-01-12,2,3,1,2,1.5,9\n2024-01-15,2,3,1,3,2.25,9\n",
+        "2024-01-12,2,3,1,2,9,1.5\n2024-01-15,2,3,1,3,9,2.25\n",
+    ],
+)
+def test_an_adjusted_close_stands_beside_the_close_and_survives_prices(write, cli, text):
+    bars = read_prices([write(cli("prices", write(text)).stdout, "clean.csv")])
+    assert bars[["close", "adjusted_close", "volume"]].to_numpy().tolist() == [[2, 1.5, 9], [3, 2.25, 9]]
+
+
+def test_an_adjusted_close_below_zero_is_left_empty(write, caplog):
+    bars = read_prices([write("Date,Open,High,Low,Close,Adj Close\n2024-01-12,2,3,1,2,-1.5\n")])
+    assert bars["adjusted_close"].isna().all() and "line 2: adjusted close left empty" in caplog.text
+
+
+def test_the_volume_of_a_coin_is_not_that_of_its_quote_currency(write):
+    path = write("date,open,high,low,close,Volume USD,Volume BTC\n2024-01-12,2,3,1,2,10,5\n")
+    assert read_prices([path])["volume"].tolist() == [5]

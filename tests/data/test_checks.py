@@ -55,3 +55,17 @@ def test_an_adjusted_close_serves_only_if_it_fits_the_other_prices(write):
     assert len(read_prices([write("\n".join([header, *SOUND]))])) == len(SOUND)
     with pytest.raises(StockboostError, match="adjusted prices do not fit"):
         read_prices([write("\n".join([header, *SOUND[:20], "20240112,KO,10,12,9,8.9,500"]))])
+
+
+@pytest.mark.parametrize(
+    "row", ["soon,KO,10,12,9,11,500", "20240112,KO,0,12,9,11,500", "20240112,KO,x,x,x,x,5"]
+)
+def test_losing_more_than_a_few_rows_is_a_refusal(write, row):
+    assert len(read_prices([write("\n".join(SOUND + [row] * 5))])) == 100
+    with pytest.raises(StockboostError, match=r"6 of its 106 rows.*lines 101, 102"):
+        read_prices([write("\n".join(SOUND + [row] * 6))])
+
+
+def test_dates_without_any_price_are_no_loss(write, caplog):
+    assert len(read_prices([write("\n".join(SOUND + ["20240113,KO,null,null,null,null,null"] * 20))])) == 100
+    assert "left out 20 rows" in caplog.text

@@ -65,3 +65,14 @@ def test_numbers_are_dates_only_under_a_dates_name(column):
 def test_a_stray_among_dates_is_an_error(column, stray):
     with pytest.raises(StockboostError, match=f"line 4: '{stray}' in column 'x' is not a date"):
         column("2024-01-12", "2024-01-13", stray)
+
+
+@pytest.mark.parametrize("labels", [["M", "F"], ["UP", "DOWN"], ["YES", "NO"], ["north", "south"]])
+def test_na_among_labels_that_are_no_codes_is_missing(column, labels):
+    assert column(*labels, "NA") == [*labels, None]
+
+
+def test_percents_among_bare_numbers_are_refused(column):
+    assert column("3%", "0", "0.5") == [0.03, 0, 0.5]
+    with pytest.raises(StockboostError, match=r"line 3: '4' .* has no % sign"):
+        column("3%", "4")

@@ -5,14 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stockboost.data.dates import parse_dates
+from stockboost.data.values.dates import parse_dates
 from stockboost.errors import StockboostError
+from stockboost.messages import Origin
 
 
 def dates(*cells, day_first=None):
     column = pd.Series(cells, range(2, 2 + len(cells)), dtype=object if isinstance(cells[0], str) else None)
     return [
-        str(pd.Timestamp(moment)).removesuffix(" 00:00:00") for moment in parse_dates("f", column, day_first)
+        str(pd.Timestamp(moment)).removesuffix(" 00:00:00")
+        for moment in parse_dates(Origin("f"), column, day_first).local
     ]
 
 
@@ -80,7 +82,9 @@ def test_times_stay_as_written(cell):
     assert dates(cell) == ["2024-06-13 21:30:00"]
 
 
-@pytest.mark.parametrize("number", [20240112, 20240112.0, 45303, 1705017600, 1705017600000])
+@pytest.mark.parametrize(
+    "number", [20240112, 20240112.0, 202401120000, 45303, *(1705017600 * 1000**n for n in range(4))]
+)
 def test_numbers_that_are_dates(number):
     assert dates(number) == ["2024-01-12"]
 
@@ -104,3 +108,7 @@ def test_numbers_that_are_dates(number):
 )
 def test_what_is_no_date(cell):
     assert dates(cell, day_first=True) == ["NaT"]
+
+
+def test_unix_time_before_and_around_1970():
+    assert dates(-86400 * 3650, 86400, 1705017600) == ["1960-01-04", "1970-01-02", "2024-01-12"]

@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stockboost.data.numbers import parse_numbers
+from stockboost.data.values.numbers import parse_numbers
 from stockboost.errors import StockboostError
+from stockboost.messages import Origin
 
 
 def numbers(*cells, decimal=None, scaled=False):
-    return parse_numbers("f", pd.Series(cells, dtype=object), decimal, scaled=scaled).tolist()
+    return parse_numbers(Origin("f"), pd.Series(cells, dtype=object), decimal, scaled=scaled).values.tolist()
 
 
 @pytest.mark.parametrize(
@@ -30,7 +31,7 @@ def test_spellings_of_one_number(cell):
 
 
 def test_signs_lakhs_and_percent():
-    assert numbers("-$2.5", "$-2.5", "(2.5)", "−2.5", "1,23,456.5", "2.5%") == [-2.5] * 4 + [123456.5, 2.5]
+    assert numbers("-$2.5", "$-2.5", "(2.5)", "−2.5", "1,23,456.5", "2.5%") == [-2.5] * 4 + [123456.5, 0.025]
 
 
 @pytest.mark.parametrize("cell", ["12B", "1,2,3", "(5", "about 5", "1.2.3", "12 34", "$"])

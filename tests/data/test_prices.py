@@ -51,8 +51,11 @@ SPELLINGS = {
     '"12.01.2024","1.005,00","999,50","1.010,25","990,00","1,20K","0,55%"\n',
     "dollars": 'Date,Close/Last,Volume,Open,High,Low\n01/15/2024,"$1,002.00","3,400",$1005,$1020,$1001.5\n'
     '01/12/2024,"$1,005.00","1,200",$999.50,$1010.25,$990\n',
-    "adjusted close beside the close": f"{HEADER},Adj Close\n{FIRST},80\n{SECOND},81\n",
-    "adjusted close, no header": ROWS.replace(",1200", ",80.5,1200").replace(",3400", ",9000.5,3400"),
+    "aligned with spaces": CLEAN.replace(",", "   "),
+    "two files end to end": f"{HEADER}\n{FIRST}\n{HEADER}\n{SECOND}\n",
+    "ticker after each name": f"Date,Open_ACME,High_ACME,Low_ACME,Close_ACME,Volume_ACME\n{ROWS}",
+    "a word before each name": f"date,PX_OPEN,PX_HIGH,PX_LOW,PX_CLOSE,PX_VOLUME\n{ROWS}",
+    "count of trades, no header": f"{FIRST},17\n{SECOND},19\n",
     "offsets that change": CLEAN.replace("-12,", "-12 00:00:00+01:00,").replace(
         "-15,", "-15 00:00:00+00:00,"
     ),

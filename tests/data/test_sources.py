@@ -47,9 +47,16 @@ PACKED = {
 @pytest.mark.parametrize("name", PACKED)
 def test_packed_files_read_whole_or_not_at_all(write, name):
     assert read_table(write(PACKED[name], name)).to_dict("list") == TABLE
-    for damaged in PACKED[name][:-20], TEXT:
-        with pytest.raises(StockboostError, match="cut short, damaged or not a"):
-            read_table(write(damaged, name))
+    with pytest.raises(StockboostError, match="cut short or damaged"):
+        read_table(write(PACKED[name][:-20], name))
+
+
+@pytest.mark.parametrize("name", PACKED)
+def test_a_file_is_known_by_its_content_whatever_its_name(write, monkeypatch, name):
+    assert read_table(write(PACKED[name], "misnamed.csv")).to_dict("list") == TABLE
+    assert read_table(write(TEXT, name)).to_dict("list") == TABLE
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(PACKED[name])))
+    assert read_table("-").to_dict("list") == TABLE
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
@@ -85,8 +92,8 @@ def test_a_workbook_of_prices(write, caplog):
         (b"\xef\xbb\xbf \n,,\n", "is empty"),
         (b"Date,Open,High,Low,Close\n", "no rows of data"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary file"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", r"Save it as \.csv or \.xlsx"),
-        (PACKED["t.csv.gz"], "name must end in .gz"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "cut short or damaged"),
+        (b"SQLite format 3\0", "an SQLite database"),
         (b"a,b\n1,2\n3,\0\0\0", "line 3: binary data"),
         (b"<!DOCTYPE html>\n<html>\n", "web page"),
         (b'{\n  "Note": "Too many calls"\n}', "JSON"),
@@ -141,3 +148,36 @@ def test_limits_of_lines_and_files(write, monkeypatch):
         read_table(write("a\n1\n2\n", "A.csv"))
     with pytest.raises(StockboostError, match="more than 1 files"):
         read_prices([write("", "B.csv").parent])
+
+
+def test_a_percentage_is_the_same_from_a_workbook_and_from_its_csv(write):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for row in ["rate", "n"], [0.011, 1]:
+        book.active.append(row)
+    book.active["A2"].number_format = "0.0%"
+    book.save(content)
+    for path in write(content.getvalue(), "t.xlsx"), write("rate,n\n1.1%,1\n"):
+        assert read_table(path)["rate"].tolist() == [0.011]
+
+
+def test_a_workbooks_numbers_are_not_taken_for_thousands(write):
+    path = write(workbook(["a", "b"], [1.995, "2,05"]), "t.xlsx")
+    assert read_table(path, ReadOptions(decimal="comma")).iloc[0].tolist() == [1.995, 2.05]
+
+
+def test_formulas_without_stored_values_are_named(write, caplog):
+    read_table(write(workbook(["a", "double", "c"], [1, "=A2*2", 5], [2, "=A3*2", 6]), "t.xlsx"))
+    assert "formulas under 'double' (B2, B3) have no stored values" in caplog.text
+
+
+def test_a_cell_far_outside_the_table_is_refused_before_room_is_made_for_it(write):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"], book.active["Z1048576"] = "a", "oops"
+    book.save(content)
+    with pytest.raises(StockboostError, match="far outside"):
+        read_table(write(content.getvalue(), "t.xlsx"))
+
+
+@pytest.mark.parametrize("name", ["bars.xls", "bars.ods"])
+def test_other_kinds_of_workbook(cases, name):
+    assert read_prices(cases / name).iloc[1].tolist() == [datetime(2024, 1, 15), "BARS", 2, 3.5, 1, 3, 900]

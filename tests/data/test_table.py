@@ -78,7 +78,12 @@ def test_line_numbers_count_empty_lines_and_cells_of_several_lines(write, caplog
         ),
         ("sky,play\nsun,yes\nrain,no\n", {"sky": ["sun", "rain"], "play": ["yes", "no"]}),
         ("5.1,a\n4.9,b\n", {"column_1": [5.1, 4.9], "column_2": ["a", "b"]}),
-        ("0,1,2\n5,3,4\n", {"0": [5], "1": [3], "2": [4]}),
+        ("0,1,2\n5.5,3,4\n", {"0": [5.5], "1": [3], "2": [4]}),
+        ("0,1\n5,3\n", {"column_1": [0, 5], "column_2": [1, 3]}),
+        ("0,1,2,3,4\n0,1,1,0,4\n", {"0": [0], "1": [1], "2": [1], "3": [0], "4": [4]}),
+        ("2019,2020\n2017,2021\n", {"column_1": [2019, 2017], "column_2": [2020, 2021]}),
+        ("x\n1 234\n2 345\n", {"x": [1234, 2345]}),
+        ("city\nNew York\nSan Jose\n", {"city": ["New York", "San Jose"]}),
         ("land,2019,2020\nPeru,5,6\n", {"land": ["Peru"], "2019": [5], "2020": [6]}),
         (
             "land,1/22/20,1/23/20\nPeru,5,6\nCuba,7,8\n",
@@ -118,7 +123,7 @@ def test_the_decimal_mark_holds_for_the_whole_file(write):
         (LONG + "1,200,5\n", "line 102: more cells"),
         ("x,y\n1,2\n1,200,5\n3,4\n5,6\n", "line 3: more cells"),
         (LONG + "7\n8,9\n", "line 102: fewer cells"),
-        ("x\n-\nNA\n", "no rows of data"),
+        ("x,y\n,\n\n", "no rows of data"),
         (LONG + "7", "line 102: the file ends in the middle of a row"),
         (LONG + '"7,8\n9,9\n', "line 102: a quotation mark is never closed"),
     ],
@@ -127,3 +132,24 @@ def test_the_decimal_mark_holds_for_the_whole_file(write):
 def test_ragged_rows_are_named(write, text, message):
     with pytest.raises(StockboostError, match=message):
         read_table(write(text))
+
+
+@pytest.mark.parametrize("last", ["Dee,,,", "Dee,NA,NA,NA", "NA,NA,NA,NA", "Total,3.5,2024-01-01,1"])
+def test_a_last_row_that_may_be_data_is_kept(write, last):
+    assert len(read_table(write(f"{CLEAN}{last}\n"))) == 4
+
+
+def test_a_header_in_doubt_is_named_and_the_user_can_settle_it(write, caplog):
+    path = write("sun,yes\nrain,no\nfog,maybe\n")
+    assert len(read_table(path)) == 2 and "line 1: taken for the header" in caplog.text
+    assert len(values(path, header=False)["column_1"]) == len(values(path, columns="sky,go")["sky"]) == 3
+    assert values(write("7,3\n1,2\n"), header=True) == {"7": [1], "3": [2]}
+
+
+def test_given_names_replace_a_header_that_is_plainly_one(write):
+    assert values(write("sky,play\n" + "sun,yes\nrain,no\n" * 3), columns="a,b")["b"] == ["yes", "no"] * 3
+
+
+def test_text_in_a_large_file_stays_as_written(write):
+    table = read_table(write("won,code\n" + "TRUE,A7\nFALSE,A7\n" * 50 + "TRUE,007\n" * 200_000))
+    assert table.iloc[-1].tolist() == ["TRUE", "007"]

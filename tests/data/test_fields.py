@@ -16,7 +16,10 @@ def test_tickers_side_by_side_as_pandas_saves_them(write, level_names, tickers_f
         [[1, 1, 11, 21, 12, 22, 9, 19, 10, 20, 100, 200]], pd.Index(["2024-01-12"], name="Date"), columns
     )
     bars = read_prices([write((frame.swaplevel(axis=1) if tickers_first else frame).to_csv())])
-    assert bars.iloc[:, 1:].to_numpy().tolist() == [["KO", 10, 12, 9, 11, 100], ["NA", 20, 22, 19, 21, 200]]
+    assert bars.iloc[:, 1:].to_numpy().tolist() == [
+        ["KO", 10, 12, 9, 11, 100, 1],
+        ["NA", 20, 22, 19, 21, 200, 1],
+    ]
 
 
 def test_a_lone_row_of_tickers_below_the_names(write):
@@ -62,8 +65,8 @@ def test_a_renaming_wins_in_its_own_file_and_spares_the_others(write):
     ("text", "options", "message"),
     [
         ("Date,Open,High,Low,Close,Close\n2024-01-12,1,3,1,2,2\n", {}, "several close columns"),
-        ("Date,Close\n2024-01-12,2\n", {}, "no column for open, high, low"),
-        ("Date Open High Low Close\n2024-01-12 1 3 1 2\n", {}, "--separator"),
+        ("Date,Close\n2024-01-12,2\n", {}, "has closes only"),
+        ("Date~Open~High~Low~Close\n2024-01-12~1~3~1~2\n", {}, "--separator"),
         ("2024-01-12,1,3,1,2\n", {"columns": list("abcdef")}, "--columns has 6 names"),
     ],
 )

@@ -4,23 +4,25 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Bools, Floats
+from stockboost.data.values.labels import MISSING
+from stockboost.data.values.spellings import spellings_of
 from stockboost.errors import StockboostError
-from stockboost.messages import quoted
+from stockboost.messages import Origin, quoted
 
-#: Ways to say that there is no value, in any column.
-MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"])
-#: The same in a column of numbers, where these cannot be categories.
+#: Ways to write a missing value in a column of numbers, where these cannot be labels.
 NO_NUMBER = MISSING | {"na", "NAN", "None", "-", "--", "—", "?", ".", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"}
+NO_NUMBER |= {"–", "..", "N.A.", "n.a.", "none", "#NAME?", "#NULL!", "\\N", "NaT"}
 
 #: For each decimal mark, the numbers that pandas reads without help.
 PLAIN = {mark: re.compile(rf"[-+]?(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?", re.ASCII) for mark in ".,"}
 
-_EXPONENTS = {"K": "e3", "M": "e6", "B": "e9", "T": "e12"}
+_EXPONENTS = {"K": "e3", "M": "e6", "B": "e9", "T": "e12", "%": "e-2"}
 
 
 def _grammar(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -28,12 +30,17 @@ def _grammar(decimal: str, grouping: str) -> re.Pattern[str]:
     return re.compile(
         r"(?P<sign>[-+(]?)(?:[A-Z]{0,2}\$|[€£¥₹₩])? ?(?P<inner_sign>-?)"
         rf"(?P<digits>(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)"
-        r"(?:(?P<exponent>[eE][-+]?\d+)| ?(?P<scale>[KMBT])| ?[%$€£¥₹₩])?(?P<bracket>\)?)",
+        r"(?:(?P<exponent>[eE][-+]?\d+)| ?(?P<scale>[KMBT])| ?(?P<percent>%)| ?[$€£¥₹₩])?(?P<bracket>\)?)",
         re.ASCII,
     )
 
 
 _GRAMMARS = {".": _grammar(".", ", '’"), ",": _grammar(",", ". '’")}
+
+
+class Numbers(NamedTuple):
+    values: Floats  #: NaN where a cell is no number
+    decimal: str | None = None  #: the mark that was used, if the column or its file shows one
 
 
 def is_number(cell: str) -> bool:
@@ -50,49 +57,46 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return max(_GRAMMARS, key=lambda mark: votes[mark]) if votes else None
 
 
-def parse_numbers(name: str, cells: pd.Series, decimal: str | None, *, scaled: bool = False) -> Floats:
-    """A column as floats, NaN where a cell is no number. `decimal` is the mark of the rest of the file.
+def parse_numbers(origin: Origin, cells: pd.Series, decimal: str | None, *, scaled: bool = False) -> Numbers:
+    """A column as floats. `decimal` is the mark to use if the column's own cells show none.
 
     K, M, B and T multiply only if `scaled`: in a table of any kind, 12B may be a seat.
     """
     if cells.dtype.kind in "iuf":
-        return cells.to_numpy(float)
-    if cells.dtype.kind == "M":
-        return np.full(len(cells), np.nan)
-    codes, spellings = pd.factorize(cells.to_numpy())
+        return Numbers(cells.to_numpy(float))
+    if cells.dtype.kind != "O":
+        return Numbers(np.full(len(cells), np.nan))
+    codes, spellings = spellings_of(cells)
     mark = decimal_mark(spellings[:1000]) or decimal
-    numbers = np.array([*(_number(cell, mark or ".", scaled) for cell in spellings), np.nan])[codes]
+    numbers = np.array([*(number_in(cell, mark or ".", scaled) for cell in spellings), np.nan])
     if mark is None:
-        _refuse_doubtful_commas(name, cells[~np.isnan(numbers)])
-    return numbers
+        for at in np.flatnonzero(~np.isnan(numbers)):
+            if "," in spellings[at] and _match(spellings[at], ","):
+                raise StockboostError(
+                    f"{origin.at(cells.index[(codes == at).argmax()])}: the comma in {quoted(spellings[at])} "
+                    "may mark decimals or thousands. Say which with --decimal comma or --decimal point."
+                )
+    return Numbers(numbers[codes], mark)
 
 
-def unread(cells: pd.Series, failed: Bools) -> pd.Series:
-    """The cells that failed to parse, other than those that say that there is no value."""
-    if not failed.any():
-        return cells[:0]
-    written = cells[failed].dropna()
-    return written.loc[[str(cell).strip() not in NO_NUMBER for cell in written]]
-
-
-def _refuse_doubtful_commas(name: str, cells: pd.Series) -> None:
-    for line, cell in cells.items():
-        if "," in cell and _match(cell, ","):
-            raise StockboostError(
-                f"{name}, line {line}: the comma in {quoted(cell)} may mark decimals or thousands. "
-                "Say which with --decimal comma or --decimal point."
-            )
-
-
-def _number(cell: str, mark: str, scaled: bool) -> float:
+def number_in(cell: str, mark: str, scaled: bool = False) -> float:
+    """The cell's number, or NaN. 3% is 0.03, which is what a workbook stores for it."""
     if PLAIN[mark].fullmatch(cell):
         return float(cell.replace(",", "."))
     parts = _match(cell, mark)
     if not parts or (parts["scale"] and not scaled):
         return np.nan
     digits = re.sub(rf"[^\d{mark}]", "", parts["digits"]).replace(",", ".")
-    size = float(digits + (parts["exponent"] or _EXPONENTS.get(parts["scale"], "")))
+    size = float(digits + (parts["exponent"] or _EXPONENTS.get(parts["scale"] or parts["percent"], "")))
     return -size if parts["sign"] in ("-", "(") or parts["inner_sign"] else size
+
+
+def unparsed(cells: pd.Series, failed: Bools) -> pd.Series:
+    """The cells that failed to parse, other than those that stand for a missing value."""
+    if not failed.any():
+        return cells.iloc[:0]
+    written = cells[failed].dropna()
+    return written.loc[[str(cell).strip() not in NO_NUMBER for cell in written]]
 
 
 def _match(cell: str, mark: str) -> re.Match[str] | None:

@@ -1,0 +1,96 @@
+"""The bars of many files as one frame: on one clock, oldest first, each bar once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from stockboost.arrays import Ints
+from stockboost.data.names import PRICES
+from stockboost.data.prices.bars import Part
+from stockboost.data.prices.checks import BarArrays
+from stockboost.data.prices.request import Request
+from stockboost.data.values.zones import NO_OFFSET, on_clock_of, on_one_clock
+from stockboost.errors import StockboostError, notices
+from stockboost.messages import counted, moment, some
+
+_ORDER = ("date", "ticker", *PRICES, "volume", "adjusted_close", "spread", "utc_offset")
+
+
+def merge(parts: Sequence[Part], request: Request, clock_of: pd.DataFrame | None) -> pd.DataFrame:
+    tickers = request.selection.names
+    names = [name for name in _ORDER if any(name in part.bars for part in parts)]
+    bars = {name: _joined(parts, name) for name in ("line", *names)}
+    if "utc_offset" in bars:
+        times = bars["date"], bars["utc_offset"]
+        if clock_of is not None:
+            times = on_clock_of(clock_of, *times)
+        sources = some(dict.fromkeys(part.origin.name for part in parts), 2)
+        bars["date"], bars["utc_offset"] = on_one_clock(sources, *times)
+    rows: Ints | slice = slice(None)
+    if not (bars["date"][1:] > bars["date"][:-1]).all():
+        rows = _without_repeats(_in_order(bars, tickers), bars, parts, request)
+    columns = {name: bars[name][rows] for name in names}
+    columns["ticker"] = pd.Index(tickers).array.take(columns["ticker"])
+    return pd.DataFrame(columns, copy=False)
+
+
+def _joined(parts: Sequence[Part], name: str) -> np.ndarray:
+    absent = NO_OFFSET if name == "utc_offset" else np.nan
+    columns = [bars[name] if name in bars else np.full(len(bars["line"]), absent) for _, bars, _ in parts]
+    return np.concatenate(columns) if len(columns) > 1 else columns[0]
+
+
+def _in_order(bars: BarArrays, tickers: Sequence[str]) -> Ints:
+    """Positions by date, then ticker, then as they were read."""
+    if len(tickers) == 1:
+        return np.argsort(bars["date"], kind="stable")
+    # As ranks the keys usually fit 16 bits, which numpy sorts in linear time.
+    days, distinct = pd.factorize(bars["date"].view(np.int64), sort=True)
+    alphabetical = np.argsort(np.argsort(np.array(tickers, dtype=object))).astype(
+        np.min_scalar_type(len(tickers))
+    )
+    return np.lexsort((alphabetical[bars["ticker"]], days.astype(np.min_scalar_type(len(distinct)))))
+
+
+def _without_repeats(order: Ints, bars: BarArrays, parts: Sequence[Part], request: Request) -> Ints:
+    numbers, dates = bars["ticker"][order], bars["date"][order]
+    repeats = np.flatnonzero((dates[1:] == dates[:-1]) & (numbers[1:] == numbers[:-1])) + 1
+    if not len(repeats):
+        return order
+    part_of = np.repeat(np.arange(len(parts)), [len(part.bars["line"]) for part in parts])
+    earlier, later = order[repeats - 1], order[repeats]
+    differs = {
+        name: ~np.isclose(bars[name][earlier], bars[name][later], rtol=1e-9, atol=0, equal_nan=True)
+        for name in (*PRICES, "volume")
+        if name in bars
+    }
+    conflicts = np.flatnonzero(np.any(list(differs.values()), axis=0))
+    keep = request.options.duplicates
+    if len(conflicts):
+        pair = earlier[conflicts[0]], later[conflicts[0]]
+        one, other = (parts[part_of[row]].origin.at(bars["line"][row]) for row in pair)
+        ticker = request.selection.names[bars["ticker"][pair[0]]]
+        field = next(name for name, rows in differs.items() if rows[conflicts[0]])
+        keys = dict.fromkeys(zip(numbers[repeats[conflicts]], dates[repeats[conflicts]], strict=True))
+        days = some([moment(date) for _, date in keys], 3)
+        found = (
+            f"There are conflicting rows for {counted(len(keys), 'bar')} ({days}). "
+            f"For {ticker}, {one}, and {other}, differ in the {field}."
+        )
+        if not keep:
+            raise StockboostError(f"{found} {_ways_on(parts[part_of[pair[0]]])}")
+        notices.warning(f"{found} The {keep} of each is kept.")
+    if len(same := np.delete(later, conflicts)):
+        lines = np.sort(bars["line"][same[part_of[same] == part_of[same[0]]]])
+        elsewhere = f", as are {len(same) - len(lines):,} other rows" if len(same) > len(lines) else ""
+        origin = parts[part_of[same[0]]].origin
+        notices.info(f"{origin.at(*lines)}: the same as an earlier row, so counted once{elsewhere}.")
+    return np.delete(order, repeats - 1 if keep == "last" else repeats)
+
+
+def _ways_on(part: Part) -> str:
+    advice = "Keep one of each with --duplicates first or --duplicates last."
+    if not part.ignored_columns:
+        return advice
+    return f"{advice} If another column tells instruments apart, name it with --columns ticker=NAME."

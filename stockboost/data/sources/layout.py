@@ -1,0 +1,143 @@
+"""How a table lies in a text file, judged by its first lines: separator, header, decimal mark."""
+
+import csv
+import io
+import re
+from collections import Counter
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from stockboost.data import limits
+from stockboost.data.options import ReadOptions
+from stockboost.data.sources.containers import File
+from stockboost.data.sources.header import Row, column_kinds, find_header
+from stockboost.data.sources.raw import Expectations
+from stockboost.data.values.kinds import Kind
+from stockboost.data.values.numbers import decimal_mark, is_number
+from stockboost.data.values.spellings import shapes_of
+from stockboost.errors import NoTableError, StockboostError
+
+_SAMPLE_ROWS = 60
+_WIDE = 200  # columns, from which on fewer rows are judged
+_SAMPLE_BYTES = 2**22
+# In order of preference: a comma on every line may be a decimal mark, a tab or a semicolon hardly.
+_SEPARATORS = "\t;,|"
+_ALL_BUT_SEPARATORS = re.compile(rf'"[^"]*"|[^"\n{_SEPARATORS}]+|"')
+_WORDS = re.compile(r'"[^"]*"|\S+')
+
+
+class Layout(NamedTuple):
+    separator: str  #: a space stands for any run of spaces and tabs
+    decimal: str | None
+    header: Row | None
+    captions: list[Row]  #: titles and units; no empty rows
+    sample: list[Row]  #: the first rows of data
+    kinds: list[Kind]
+
+    @property
+    def width(self) -> int:
+        return len(self.kinds)
+
+    @property
+    def widest(self) -> int:
+        """The width with any separators that trail the rows."""
+        return max(self.width, *(len(row.cells) for row in self.sample))
+
+
+def find_layout(file: File, options: ReadOptions, expected: Expectations, separator: str | None) -> Layout:
+    head = _head(file)
+    separator = separator or _separator(head.decode(), expected)
+    rows = _rows(file.name, (spaced_evenly(head) if separator == " " else head).decode(), separator)
+    header, start, width = find_header(file.name, rows, options, expected)
+    if start == len(rows):
+        raise NoTableError(f"{file.name} has no rows of data. Download or save it again.")
+    sample = rows[start:]
+    shown = decimal_mark({shape for row in sample for shape in row.shapes})
+    captions = [row for row in rows[:start] if row is not header]
+    # A file that has changed to commas between its cells has hardly kept them in its numbers.
+    remembered = None if separator == expected.decimal != expected.separator else expected.decimal
+    decimal = shown or options.decimal or remembered
+    return Layout(separator, decimal, header, captions, sample, column_kinds(sample, width))
+
+
+def spaced_evenly(content: bytes) -> bytes:
+    """Columns that are aligned with spaces and tabs, as cells with one space between them."""
+    return b"\n".join(b" ".join(line.split()) for line in content.split(b"\n"))
+
+
+def _head(file: File) -> bytes:
+    """Whole lines from the start of the file, enough for the sample even if some are empty."""
+    end = 0
+    for line in islice(io.BytesIO(file.content), 4 * _SAMPLE_ROWS):
+        end += len(line)
+        if end > _SAMPLE_BYTES:
+            break
+    if end > 2 * _SAMPLE_BYTES:
+        raise NoTableError(f"{file.name} has a line of over {_SAMPLE_BYTES // 2**20} MB: it is no table.")
+    return file.content[:end]
+
+
+def _separator(head: str, expected: Expectations) -> str:
+    head = head[: 2**16]
+    lines = [line for line in head.split("\n")[:30] if line.strip()]
+    if lines and expected.separator:
+        names_found = {
+            mark: sum(expected.is_name(cell.strip('" \r')) for cell in lines[0].split(mark))
+            for mark in expected.separator + _SEPARATORS
+        }
+        if any(names_found.values()):
+            return max(names_found, key=lambda mark: names_found[mark])
+        if expected.separator not in f"{_SEPARATORS} " and expected.separator in lines[0]:
+            return expected.separator
+    # The sniffer wants lines that agree, so it is shown the separators of the longer half: no titles.
+    marks = sorted(filter(None, _ALL_BUT_SEPARATORS.sub("", head).split("\n")[:30]), key=len)
+    found = _sniff("\n".join(marks[len(marks) // 2 :])) if 4 * len(marks) > len(lines) else None
+    if (found in (None, "\t") and _is_aligned(lines)) or (not found and expected.separator == " "):
+        return " "
+    return found or ","
+
+
+@lru_cache(maxsize=16)  # a folder's files look alike
+def _sniff(sample: str) -> str | None:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    try:
+        return sniffer.sniff(sample, _SEPARATORS).delimiter
+    except csv.Error:  # a single column
+        return None
+
+
+def _is_aligned(lines: list[str]) -> bool:
+    """Whether spaces part numbers from each other, into as many cells on every line below any title."""
+    if not lines:
+        return False
+    cells = _WORDS.findall(lines[-1].partition("\t")[0])
+    is_one_number = is_number(" ".join(cells)) and ("\t" in lines[-1] or len(lines[0].split()) == 1)  # 1 234
+    if sum(map(is_number, cells)) < 2 or is_one_number:
+        return False
+    widths = Counter(len(_WORDS.findall(line)) for line in lines[len(lines) // 3 :])
+    return widths.most_common(1)[0][1] >= 0.8 * widths.total()
+
+
+def _rows(name: str, head: str, separator: str) -> list[Row]:
+    """The first rows that are not empty."""
+    reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
+    rows, line = [], 1
+    try:
+        for position, cells in enumerate(reader):
+            if len(cells) > limits.MAX_COLUMNS:
+                raise StockboostError(
+                    f"{name}, line {line}: more than {limits.MAX_COLUMNS:,} columns, the limit. Keep fewer."
+                )
+            cells = list(map(str.strip, cells))
+            if any(cells):
+                rows.append(Row(position, line, cells, shapes_of(cells)))
+            if len(rows) >= (_SAMPLE_ROWS if len(cells) < _WIDE else _SAMPLE_ROWS // 5):
+                break
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise StockboostError(f"{name}, line {line}: a cell has no end. Close its quotation mark.") from error
+    if not rows:
+        raise NoTableError(f"{name} is empty. Download or save it again.")
+    return rows

@@ -1,0 +1,77 @@
+"""What every source gives to the table reader and the price reader."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple, Protocol
+
+import pandas as pd
+
+from stockboost.data.values.kinds import Kind
+from stockboost.messages import Origin
+
+
+class Cells(NamedTuple):
+    #: Columns by position, rows by number. A column holds numbers, booleans, timestamps or text.
+    frame: pd.DataFrame
+    #: Rows with too few cells, some of which may therefore be under the wrong name.
+    short: Sequence[int] = ()
+
+
+class Expectations(NamedTuple):
+    """What a reader knows of a table before it sees it. The table's own content outranks all of it."""
+
+    #: Whether a cell is a name that the header is likely to have.
+    is_name: Callable[[str], bool] = lambda cell: False
+    has_header: bool | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+
+
+class RawTable(Protocol):
+    @property
+    def origin(self) -> Origin: ...
+
+    @property
+    def names(self) -> list[str] | None:
+        """One for each column, or None if there is no header."""
+
+    @property
+    def captions(self) -> dict[int, list[str]]:
+        """The other rows above the data, by line: titles, units, or a row of tickers."""
+
+    @property
+    def separator(self) -> str | None:
+        """None for a frame, whose columns have types of their own."""
+
+    @property
+    def decimal(self) -> str | None: ...
+
+    @property
+    def kinds(self) -> list[Kind]:
+        """What each column mostly holds."""
+
+    def sample(self, at: int) -> list[str]:
+        """A column's first cells, as written."""
+
+    def read(self, as_text: Collection[int]) -> Cells:
+        """Every row of data. The columns at `as_text` are text, even NA and 007."""
+
+
+def locate_dates(found: dict[str, list[int]], raw: RawTable) -> None:
+    """Complete the columns that `find_roles` found by name, from what they hold.
+
+    A column called `time` may hold whole dates, and pandas leaves its dates under no name, or under `Price`.
+    """
+    if "time" in found and not _holds_clocks(raw, found["time"][0]):
+        found.setdefault("date", found.pop("time"))
+    if "date" not in found and Kind.DATE in raw.kinds:
+        at = raw.kinds.index(Kind.DATE)
+        for role in [role for role, columns in found.items() if columns == [at]]:
+            del found[role]
+        found["date"] = [at]
+    if "time" not in found and not raw.names and Kind.CLOCK in raw.kinds:
+        found["time"] = [raw.kinds.index(Kind.CLOCK)]
+
+
+def _holds_clocks(raw: RawTable, at: int) -> bool:
+    return raw.kinds[at] is Kind.CLOCK or max(map(len, raw.sample(at)), default=0) <= len("093000")
