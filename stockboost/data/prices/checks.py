@@ -107,7 +107,7 @@ def report_faults(
     def place(fault: Fault, shown: int | None = None) -> str:
         numbers = pd.unique(fault.tickers[:shown])
         tickers = [request.selection.names[number] for number in numbers if number != NAMELESS]
-        return origin.at(*pd.unique(fault.lines[:shown])) + (f" ({some(tickers)})" if tickers else "")
+        return origin.at(*np.unique(fault.lines[:shown])) + (f" ({some(tickers)})" if tickers else "")
 
     by_kind = {kind: [fault for fault in faults if fault.kind is kind] for kind in FaultKind}
     if request.require_positive and by_kind[FaultKind.NOT_POSITIVE]:

@@ -129,13 +129,16 @@ def _by_qualified_names(names: list[str], needed: tuple[str, ...]) -> dict[str |
     for pattern in _QUALIFIED:
         groups: dict[str | None, dict[str, int]] = defaultdict(dict)
         for at, name in enumerate(names):
-            if match := pattern.fullmatch(name[:100]):
+            if not role_of(name) and (match := pattern.fullmatch(name[:100])):
                 groups[match["ticker"]][str(role_of(match["field"]))] = at
-        readings.append({word: at for word, at in groups.items() if "close" in at or "open" in at})
+        readings.append(
+            {
+                word: at
+                for word, at in groups.items()
+                if len(at.keys() & {*needed, "adjusted_close"}) >= len(needed)
+            }
+        )
     groups = max(readings, key=lambda groups: sum(map(len, groups.values())))
-    groups = {
-        word: at for word, at in groups.items() if len(at) >= len(needed) and str(word).casefold() != "adj"
-    }
     if len(groups) != 1:
         return groups
     [(word, at)] = groups.items()

@@ -31,7 +31,9 @@ def find_header(
     name: str, rows: list[Row], options: ReadOptions, expected: Expectations
 ) -> tuple[Row | None, int, int]:
     """The header, the index in `rows` of the first row of data, and the number of columns."""
-    later = rows[len(rows) * 2 // 3 :]  # below any titles
+    several_cells = [row for row in rows if row.filled > 1]  # unlike most titles and remarks
+    body = several_cells if len(several_cells) > max(1, len(rows) / 3) else rows
+    later = body[len(body) * 2 // 3 :]  # below the header
     width = Counter(len(row.cells) for row in later).most_common(1)[0][0]
     # Only a column that is nearly all numbers can show that a word in it is no data.
     kinds = column_kinds([row for row in later if 2 * row.filled > width] or later, width, majority=0.85)
@@ -64,8 +66,8 @@ def _header(
     fullest = max(above_numbers, key=lambda row: row.filled, default=None)
     if fullest and 2 * fullest.filled > used:
         return fullest
-    if options.header or expected.has_header is False:
-        return first if options.header else None
+    if (told := options.header or expected.has_header) is not None:
+        return first if told else None
 
     below = rows[rows.index(first) + 1 :]
     if set(kinds) <= {Kind.WORD, Kind.EMPTY}:

@@ -96,7 +96,8 @@ def read_with_schema(
     table = _path_or_frame(table)
     types = schema.types | dict.fromkeys(labels, "text")
     is_name = _among([*types, *schema.renames])
-    expected = Expectations(is_name, schema.has_header, schema.encoding, schema.separator, schema.decimal)
+    has_header = schema.has_header if schema.types else None
+    expected = Expectations(is_name, has_header, schema.encoding, schema.separator, schema.decimal)
     raw = open_table(table, options, expected, whole_index=True)
     names = names_as_trained(raw, options, schema, target)
     trained_as = dict(zip(positions_in(names, list(types)), types, strict=True))
