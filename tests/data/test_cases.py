@@ -81,7 +81,7 @@ def test_the_hour_that_repeats_in_autumn(cases):
 def test_conflicts_are_all_counted_and_can_be_settled(cli, cases):
     path = cases / "one-date-two-ways.csv"
     refusal = cli("prices", path, fails=True).stderr
-    assert "2 bars (2023-01-04, 2023-01-06)" in refusal and "--duplicates first" in refusal
+    assert "2 bars conflict (2023-01-04, 2023-01-06)" in refusal and "--duplicates first" in refusal
     assert printed(cli("prices", path, "--duplicates", "first"))["volume"].tolist() == [1000] * 6
     last = printed(cli("prices", path, "--duplicates", "last"))
     assert last["volume"].tolist() == [1000, 1000, 990, 1000, 990, 1000]

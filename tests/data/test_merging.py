@@ -21,7 +21,7 @@ def test_conflicting_rows_are_named_across_files(write):
         write(HEADER + "2024-01-12,1,3,1,2\n", "KO.csv"),
         write(HEADER + "\n2024-01-12,1,3,1,3\n", "KO (1).csv"),
     ]
-    message = r"1 bar \(2024-01-12\). For KO, .*KO.csv, line 2, and .*\(1\).csv, line 3, .* close"
+    message = r"KO has conflicting rows for 2024-01-12: .*KO.csv, line 2, and .*\(1\).csv, line 3, .* close"
     with pytest.raises(StockboostError, match=message):
         read_prices(paths)
 

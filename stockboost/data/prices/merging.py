@@ -12,7 +12,7 @@ from stockboost.data.prices.checks import BarArrays
 from stockboost.data.prices.request import Request
 from stockboost.data.values.zones import NO_OFFSET, on_clock_of, on_one_clock
 from stockboost.errors import StockboostError, notices
-from stockboost.messages import counted, moment, some
+from stockboost.messages import moment, some
 
 _ORDER = ("date", "ticker", *PRICES, "volume", "adjusted_close", "spread", "utc_offset")
 
@@ -73,11 +73,10 @@ def _without_repeats(order: Ints, bars: BarArrays, parts: Sequence[Part], reques
         ticker = request.selection.names[bars["ticker"][pair[0]]]
         field = next(name for name, rows in differs.items() if rows[conflicts[0]])
         keys = dict.fromkeys(zip(numbers[repeats[conflicts]], dates[repeats[conflicts]], strict=True))
-        days = some([moment(date) for _, date in keys], 3)
-        found = (
-            f"There are conflicting rows for {counted(len(keys), 'bar')} ({days}). "
-            f"For {ticker}, {one}, and {other}, differ in the {field}."
-        )
+        days = [moment(date) for _, date in keys]
+        found = f"{ticker} has conflicting rows for {days[0]}: {one}, and {other}, differ in the {field}."
+        if len(days) > 1:
+            found += f" In all, {len(days):,} bars conflict ({some(days, 3)})."
         if not keep:
             raise StockboostError(f"{found} {_ways_on(parts[part_of[pair[0]]])}")
         notices.warning(f"{found} The {keep} of each is kept.")
