@@ -14,17 +14,18 @@ from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from tabulate import tabulate
 
-from stockboost.course.baskets import SETTLED_UNTIL
-from stockboost.course.choosing import Wishes, choose, lead_over
-from stockboost.course.source import HISTORY, Source, read_days
+from stockboost.course.basket import TUNED_UNTIL
+from stockboost.course.choosing import Overrides, choose, lead_over
+from stockboost.course.model import margins
+from stockboost.course.selection import HISTORY, DaySelection, read_days
 from stockboost.course.study import WINDOW
 from stockboost.evaluation.folds import walk_forward
 
 
-def ours(wishes):
+def ours(overrides):
     def fit(days):
-        ensemble = choose(days, wishes).ensemble
-        return lambda returns: ensemble.margins(returns) > 0
+        model = choose(days, overrides).model
+        return lambda returns: margins(model, returns) > 0
 
     return fit
 
@@ -39,8 +40,8 @@ def peer(model):
 
 
 CONTESTANTS = {
-    "learn": ours(Wishes()),
-    "learn --features stocks": ours(Wishes(stocks_only=True)),
+    "learn": ours(Overrides()),
+    "learn --features stocks": ours(Overrides("stocks")),
     "scikit-learn AdaBoost": peer(AdaBoostClassifier(random_state=0)),
     "scikit-learn random forest": peer(RandomForestClassifier(random_state=0)),
     "scikit-learn logistic regression": peer(LogisticRegression()),
@@ -62,18 +63,18 @@ def walk(fit, history):
 def race(contestants, history):
     """A table of the contestants, each measured against the first."""
     results = {name: walk(fit, history) for name, fit in contestants.items()}
-    later = history.dates[WINDOW:] >= np.datetime64(f"{SETTLED_UNTIL + 1}-01-01")
+    later = history.dates[WINDOW:] >= np.datetime64(f"{TUNED_UNTIL + 1}-01-01")
     _, first = next(iter(results.values()))
     rows = [
         (name, training, hits.mean(), hits[~later].mean(), hits[later].mean(), lead_over(hits, first))
         for name, (training, hits) in results.items()
     ]
-    columns = ["", "training", "unseen", f"to {SETTLED_UNTIL}", "later", "lead, standard errors"]
+    columns = ["", "training", "unseen", f"to {TUNED_UNTIL}", "later", "lead, standard errors"]
     return tabulate(rows, columns, floatfmt=["", ".1%", ".1%", ".1%", ".1%", "+.1f"])
 
 
 def main(subsets):
-    history = read_days(Source((HISTORY,)))
+    history = read_days(DaySelection((HISTORY,)))
     print(race(CONTESTANTS, history))
     for seed in range(subsets):
         kept = np.sort(np.random.default_rng(seed).choice(len(history.tickers), 20, replace=False))

@@ -1,4 +1,4 @@
-"""Features that did not earn a place beside the main basket: python -m benchmarks.course_ideas
+"""Features that did not earn a place beside the basket: python -m benchmarks.course_ideas
 
 Each idea gives one number a day and answers up when it is above zero, in the walk-forward of the discussion.
 """
@@ -10,8 +10,8 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import Ridge
 
 from benchmarks.course_accuracy import race
-from stockboost.course.baskets import main_basket
-from stockboost.course.source import HISTORY, Source, read_days
+from stockboost.course.basket import fit_basket
+from stockboost.course.selection import HISTORY, DaySelection, read_days
 from stockboost.data.prices import read_prices
 
 STOCKS = 30
@@ -19,7 +19,7 @@ STOCKS = 30
 
 def basket(features=lambda table: table[:, :STOCKS], target=lambda days: days.index_returns):
     def fit(days):
-        weights = main_basket(features(days.returns), target(days))[0]
+        weights = fit_basket(features(days.returns), target(days))
         return lambda table: features(table) @ weights > 0
 
     return fit
@@ -55,7 +55,7 @@ def clipped(table):
 
 
 IDEAS = {
-    "the main basket": basket(),
+    "the basket": basket(),
     "fitted to the index's direction": basket(target=lambda days: np.sign(days.index_returns)),
     "on clipped returns": basket(clipped),
     "on sectors": sectors,
@@ -77,7 +77,7 @@ IDEAS = {
 
 def history_with_ranges():
     """The returns, then each stock's range, then its close less the middle of that range."""
-    history, prices = read_days(Source((HISTORY,))), read_prices([HISTORY])
+    history, prices = read_days(DaySelection((HISTORY,))), read_prices([HISTORY])
     opens, highs, lows, closes = (
         prices.pivot(index="date", columns="ticker", values=name).loc[history.dates].to_numpy()
         for name in ("open", "high", "low", "close")

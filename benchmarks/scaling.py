@@ -3,13 +3,13 @@
 import time
 import tracemalloc
 from collections.abc import Callable
+from itertools import cycle
 
-import numba
 import numpy as np
 
 from benchmarks.harness import THREADS
 from benchmarks.tables import Generated
-from stockboost.engine.histograms import GROUP, new_histograms, probe_rows, update
+from stockboost.engine.histograms import Histograms
 from stockboost.estimators import AdaBoostClassifier
 
 COLUMNS = 50
@@ -38,14 +38,13 @@ def boosting(rows: int) -> float:
 
 def inner_loop(rows: int = 1_000_000) -> None:
     """One round's update, with a fifth of the rows changed. That touches every cache line."""
-    random, groups = np.random.default_rng(0), -(-COLUMNS // GROUP)
+    random = np.random.default_rng(0)
     codes = random.integers(256, size=(COLUMNS, rows), dtype=np.uint8)
     classes, weights = random.integers(2, size=rows, dtype=np.uint8), random.random(rows)
-    predicted = classes ^ (random.random(rows) < 0.2)
-    state = new_histograms(np.zeros((groups, 2, 256 * GROUP)), probe_rows(classes, 2), rows)
-    one_round = numba.njit(update.py_func)
-    seconds = best_seconds(lambda: one_round(state, codes, classes, predicted, weights, 0.9, 1.1))
-    ours = (codes.nbytes + classes.nbytes + predicted.nbytes + weights.nbytes) / seconds / 1e9
+    histograms = Histograms(codes, np.full(COLUMNS, 255), classes, 2)
+    in_turn = cycle([weights, weights * np.where(random.random(rows) < 0.2, 1.1, 0.9)])
+    seconds = best_seconds(lambda: histograms.apply(histograms.changes_for(next(in_turn)), slice(None)))
+    ours = (codes.nbytes + classes.nbytes + 2 * weights.nbytes) / seconds / 1e9
     large = np.ones(50_000_000, np.int64)
     limit = large.nbytes / best_seconds(large.max) / 1e9
     print(f"On one thread the inner loop reads {ours:.1f} GB/s, {ours / limit:.0%} of a scan's {limit:.1f}")

@@ -1,11 +1,13 @@
 """The options that the assignment's commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from stockboost.cli import options
+from stockboost.files import bundled, refuse_overwriting
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -24,6 +26,10 @@ def day_options(prices_default: str, index_default: str) -> Callable[[Command], 
     return lambda command: prices(index(options.first_date(options.last_date(command))))
 
 
+def refuse_overwriting_prices(keywords: Mapping[str, Any], outputs: list[Path | None]) -> None:
+    refuse_overwriting([*keywords["prices"], keywords["index"], bundled("data")], outputs)
+
+
 tickers = click.option(
     "--tickers",
     default="dow-2013",
@@ -33,7 +39,6 @@ tickers = click.option(
 )
 saved_model = click.option(
     "--model",
-    "model_path",
     type=options.INPUT_FILE,
     help="A model saved by learn.  [default: models/best.json, else the bundled model]",
 )

@@ -1,15 +1,12 @@
-from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
+import stockboost
 from stockboost.cli import course_options, options
 from stockboost.cli.output import emit
-from stockboost.cli.reading import bundled_reading_options
-
-if TYPE_CHECKING:
-    from stockboost.data.options import ReadOptions
+from stockboost.cli.reading import reading_options
 
 
 @click.command()
@@ -17,24 +14,13 @@ if TYPE_CHECKING:
 @course_options.tickers
 @click.option(
     "--refresh",
-    "essay",
     type=options.INPUT_FILE,
     help="Also put the figures, tables and charts into this essay, at the places that it marks.",
 )
 @options.output_format
 @options.html
-@bundled_reading_options
-def study(
-    prices: tuple[Path, ...],
-    index: Path | None,
-    first: datetime | None,
-    last: datetime | None,
-    tickers: str,
-    essay: Path | None,
-    output_format: str,
-    html: Path | None,
-    reading: "ReadOptions",
-) -> None:
+@reading_options
+def study(refresh: Path | None, output_format: str, html: Path | None, **keywords: Any) -> None:
     """Compare the options for stumps, on training days and on unseen days.
 
     Computes every figure of the discussion. Unseen days come from a walk through the history: learn on 250
@@ -45,15 +31,5 @@ def study(
       stockboost study --html study.html
       stockboost study --refresh DISCUSSION.md
     """
-    from stockboost.course.study import history_source, study_source
-    from stockboost.data.tickers import resolve_tickers
-    from stockboost.files import refuse_overwriting
-    from stockboost.report.course.discussion import refresh_essay
-    from stockboost.report.course.study import study_report
-
-    source = history_source(resolve_tickers(tickers)).given(prices, index, first, last, reading)
-    refuse_overwriting(source.files, [essay, html])
-    result = study_source(source)
-    emit(study_report(result, source), output_format, html)
-    if essay:
-        refresh_essay(essay, result)
+    course_options.refuse_overwriting_prices(keywords, [refresh, html])
+    emit(stockboost.study(refresh=refresh, **keywords).report, output_format, html)

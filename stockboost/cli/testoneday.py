@@ -1,14 +1,12 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
+import stockboost
 from stockboost.cli import course_options, options
 from stockboost.cli.output import emit
-from stockboost.cli.reading import bundled_reading_options
-
-if TYPE_CHECKING:
-    from stockboost.data.options import ReadOptions
+from stockboost.cli.reading import reading_options
 
 
 @click.command()
@@ -16,10 +14,8 @@ if TYPE_CHECKING:
 @course_options.saved_model
 @click.option("--explain", is_flag=True, help="Also show each stump's value and vote.")
 @options.output_format
-@bundled_reading_options
-def testoneday(
-    file: Path, model_path: Path | None, explain: bool, output_format: str, reading: "ReadOptions"
-) -> None:
+@reading_options
+def testoneday(file: Path, output_format: str, **keywords: Any) -> None:
     """Say up or down for the index, from one day's prices of the stocks.
 
     FILE has a line for each of the model's stocks, in any order. The answer is about that same day: it is not
@@ -33,9 +29,4 @@ def testoneday(
     Example:
       stockboost testoneday data/days/2012-09-10.txt --explain
     """
-    from stockboost.course.saving import find_model, load_stumps
-    from stockboost.course.source import read_one_day
-    from stockboost.report.course.testoneday import day_report
-
-    ensemble, _ = load_stumps(find_model(model_path))
-    emit(day_report(ensemble, read_one_day(file, ensemble.tickers, reading), explain=explain), output_format)
+    emit(stockboost.testoneday(file, **keywords).report, output_format)

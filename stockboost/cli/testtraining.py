@@ -1,15 +1,13 @@
-from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
+import stockboost
 from stockboost.cli import course_options, options
 from stockboost.cli.output import emit
-from stockboost.cli.reading import bundled_reading_options
-
-if TYPE_CHECKING:
-    from stockboost.data.options import ReadOptions
+from stockboost.cli.reading import reading_options
+from stockboost.files import refuse_overwriting
 
 
 @click.command()
@@ -17,17 +15,8 @@ if TYPE_CHECKING:
 @course_options.day_options("the model's own", "the model's own")
 @options.output_format
 @options.html
-@bundled_reading_options
-def testtraining(
-    model_path: Path | None,
-    prices: tuple[Path, ...],
-    index: Path | None,
-    first: datetime | None,
-    last: datetime | None,
-    output_format: str,
-    html: Path | None,
-    reading: "ReadOptions",
-) -> None:
+@reading_options
+def testtraining(output_format: str, html: Path | None, **keywords: Any) -> None:
     """Score the saved stumps on their training days, or on any others.
 
     Learns nothing.
@@ -37,13 +26,6 @@ def testtraining(
       stockboost testtraining
       stockboost testtraining --prices prices/ --index ixic.csv --from 2024-01-01
     """
-    from stockboost.course.saving import find_model, load_stumps
-    from stockboost.course.source import read_days
-    from stockboost.files import refuse_overwriting
-    from stockboost.report.course.testtraining import training_report
-
-    model_path = find_model(model_path)
-    ensemble, training = load_stumps(model_path)
-    source = training.source_for(prices, index, first, last, reading)
-    refuse_overwriting([model_path, *source.files], [html])
-    emit(training_report(ensemble, training, source, read_days(source)), output_format, html)
+    scored = stockboost.testtraining(**keywords)
+    refuse_overwriting(scored.files, [html])
+    emit(scored.report, output_format, html)

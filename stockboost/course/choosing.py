@@ -1,8 +1,8 @@
 """How `learn` chooses its options, and how it estimates the result on days that it has not seen.
 
 The days are split in time order: train on all days before a block, test on the block, move on. Every fold
-refits the baskets. A year holds too few days to rank close rivals, so validation only overrules the order of
-preference when the evidence is strong.
+refits the basket. A year holds too few days to rank close rivals, so validation overrules the order of
+preference only when the evidence is strong.
 
 For the estimate, each block is answered by the candidate that this same rule picks from the blocks before
 it. No day has a say in the choice that is scored on it.
@@ -10,25 +10,25 @@ it. No day has a say in the choice that is scored on it.
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from stockboost.arrays import Bools, Floats
+from stockboost.checks import check_choice, check_number
 from stockboost.course.days import Days
-from stockboost.course.ensemble import Ensemble, Options, Update, fit_ensemble
-from stockboost.course.features import FAMILIES
+from stockboost.course.fitting import BoostingOptions, Features, Update, fit_stumps, no_better_than_chance
+from stockboost.course.model import first_stumps, hits, hits_by_size, stumps_of
 from stockboost.errors import StockboostError
 from stockboost.evaluation.folds import Fold, walk_forward
+from stockboost.learners.model import Model
 from stockboost.progress import progress
 
-#: The families and their learning rates, in order of preference.
-RATES = {"patched": (1.5, 1.25), "tilted": (0.5, 1.0), "stocks": (0.5, 1.0)}
-#: The numbers of stumps tried. None is as many as it takes to fit every training day.
-SIZES = (None, 10, 1)
-#: The training accuracy that counts as fitting the days.
-GOOD_FIT = 0.99
-#: Standard errors by which a rival must win. With a dozen rivals, 2 would often be reached by luck.
+#: In order of preference.
+LEARNING_RATES = (0.5, 1.0)
+#: Besides fitting every training day, each run of boosting is tried with only this many stumps.
+FEW_STUMPS = 10
+#: Standard errors by which a rival must win. With seven rivals, 2 would often be reached by luck.
 CLEAR_LEAD = 3
 LEAST_DAYS = 10
 
@@ -37,83 +37,103 @@ _FIRST_TRAINING_SHARE = 0.4
 
 
 @dataclass(frozen=True)
-class Wishes:
-    """What the user has settled. The rest is chosen."""
+class Overrides:
+    """What the user has fixed. The rest is chosen."""
 
-    stocks_only: bool = False
+    features: Features = "all"
     rounds: int | None = None
     learning_rate: float | None = None
     update: Update = "halved"
 
-    def options(self) -> list[Options]:
+    def __post_init__(self) -> None:
+        check_choice("features", self.features, get_args(Features))
+        check_choice("update", self.update, get_args(Update))
+        if self.rounds is not None:
+            check_number("rounds", self.rounds, 1, 10_000, whole=True)
+        if self.learning_rate is not None:
+            check_number("learning_rate", self.learning_rate, 0.001, 1)
+
+    def options(self) -> list[BoostingOptions]:
+        """What is left to try, in order of preference."""
         # Half the learning rate would undo the literal rule, which the handout gives at full rate.
-        fixed = self.learning_rate or (1.0 if self.update == "literal" else None)
+        rate = self.learning_rate or (1.0 if self.update == "literal" else None)
+        feature_sets: list[Features] = ["all", "stocks"] if self.features == "all" else ["stocks"]
         return [
-            Options(family, rate, self.update)
-            for family in (["stocks"] if self.stocks_only else RATES)
-            for rate in ([fixed] if fixed else RATES[family])
+            BoostingOptions(features, float(learning_rate), self.update)
+            for features in feature_sets
+            for learning_rate in ([rate] if rate else LEARNING_RATES)
         ]
 
 
-class Candidate(NamedTuple):
-    options: Options
-    size: int | None
-    #: The whole run of boosting, of which the candidate is the first `stumps`.
-    run: Ensemble
-    stumps: int
-    training_accuracy: float
+class CandidateModel(NamedTuple):
+    options: BoostingOptions
+    #: The most stumps that it may have. None is as many as fit every training day.
+    limit: int | None
+    model: Model
 
 
 @dataclass(frozen=True)
 class Choice:
     days: Days
-    candidates: list[Candidate]
-    chosen: Candidate
-    #: The chosen stumps, fitted on all the days.
-    ensemble: Ensemble
+    #: Fitted on all the days, in order of preference.
+    candidates: list[CandidateModel]
+    chosen: CandidateModel
     validation_days: Days
-    #: Accuracy on those days: of each candidate, and of the chosen options at 0, 1, 2... stumps.
-    validation: Floats
+    #: (candidates, validation days): who got which day right, having learned from earlier days.
+    validation: Bools
+    #: The chosen options' accuracy on those days with 1, 2, 3... stumps.
     validation_curve: Floats
     #: Which of those days the choosing rule got right, and the majority of the days before them.
     unseen_hits: Bools
     majority_hits: Bools
 
+    @property
+    def model(self) -> Model:
+        return self.chosen.model
 
-def choose(days: Days, wishes: Wishes = Wishes()) -> Choice:
+
+def choose(days: Days, overrides: Overrides = Overrides()) -> Choice:
     """Fit every candidate on `days`, and pick one."""
     _check_learnable(days)
-    candidates = _fit_candidates(days, wishes)
+    candidates = _fit_candidates(days, overrides)
     first_test = math.ceil(_FIRST_TRAINING_SHARE * len(days))
     folds = walk_forward(len(days), first_test, step=math.ceil((len(days) - first_test) / _FOLDS))
 
-    record = np.empty((len(candidates), 0), bool)
+    validation = np.empty((len(candidates), 0), bool)
     blocks, unseen_hits = [], []
     for fold in progress(folds, "Validating"):
-        rivals, block = _fit_candidates(days.take(fold.train), wishes), days.take(fold.test)
-        hits = np.array([rival.run.hits(block)[rival.stumps] for rival in rivals])
-        unseen_hits.append(hits[_pick(rivals, record)])  # before the record learns of this block
-        record = np.hstack([record, hits])
+        rivals, block = _fit_candidates(days.take(fold.train), overrides), days.take(fold.test)
+        block_hits = np.array([hits(rival.model, block) for rival in rivals])
+        unseen_hits.append(block_hits[pick(validation)])  # picked before this block counts
+        validation = np.hstack([validation, block_hits])
         blocks.append((rivals, block))
 
-    best = _pick(candidates, record)
-    chosen = candidates[best]
-    if not chosen.stumps:
-        raise StockboostError(
-            f"No stump does better than chance from {days.period}. Use more days or stocks."
-        )
-    curves = [rivals[best].run.hits(block, up_to=chosen.stumps) for rivals, block in blocks]
+    best = pick(validation)
+    stumps = stumps_of(candidates[best].model)
+    if all(stump.is_constant for stump in stumps):
+        raise no_better_than_chance(days)
+    curves = [hits_by_size(rivals[best].model, block, range(1, len(stumps) + 1)) for rivals, block in blocks]
     return Choice(
         days,
         candidates,
-        chosen,
-        ensemble=chosen.run.first(chosen.stumps),
+        candidates[best],
         validation_days=days.take(slice(first_test, None)),
-        validation=record.mean(axis=1),
+        validation=validation,
         validation_curve=np.hstack(curves).mean(axis=1),
         unseen_hits=np.concatenate(unseen_hits),
         majority_hits=majority_hits(days, folds),
     )
+
+
+def pick(validation: Bools) -> int:
+    """The first candidate that no other clearly beats. There is one: none beats the most accurate."""
+    return next(at for at, own in enumerate(validation) if lead_over(validation, own).max() < CLEAR_LEAD)
+
+
+def lead_over(hits: Bools, rival_hits: Bools) -> Floats:
+    """The lead in standard errors, by the sign test: only the days on which the two differ count."""
+    won, lost = (hits & ~rival_hits).sum(axis=-1), (~hits & rival_hits).sum(axis=-1)
+    return (won - lost) / np.sqrt(np.maximum(won + lost, 1))
 
 
 def majority_hits(days: Days, folds: list[Fold]) -> Bools:
@@ -122,39 +142,14 @@ def majority_hits(days: Days, folds: list[Fold]) -> Bools:
     return np.concatenate([went_up[fold.test] == (went_up[fold.train].mean() > 0.5) for fold in folds])
 
 
-def _fit_candidates(days: Days, wishes: Wishes) -> list[Candidate]:
-    offers = {family: FAMILIES[family](days) for family in {options.family for options in wishes.options()}}
+def _fit_candidates(days: Days, overrides: Overrides) -> list[CandidateModel]:
     candidates = []
-    for options in wishes.options():
-        run = fit_ensemble(days, offers[options.family], options, wishes.rounds)
-        accuracy = run.hits(days).mean(axis=1)
-        for size in [wishes.rounds] if wishes.rounds else SIZES:
-            stumps = min(size or len(run), len(run))
-            candidates.append(Candidate(options, size, run, stumps, float(accuracy[stumps])))
+    for options in overrides.options():
+        model = fit_stumps(days, options, overrides.rounds)
+        candidates.append(CandidateModel(options, overrides.rounds, model))
+        if overrides.rounds is None:
+            candidates.append(CandidateModel(options, FEW_STUMPS, first_stumps(model, FEW_STUMPS)))
     return candidates
-
-
-def _pick(candidates: list[Candidate], record: Bools) -> int:
-    """The first candidate that fits its training days and that none clearly beats.
-
-    Failing that, the one with the fewest stumps of those within a standard error of the best.
-    `record` is (candidates, days): who got which validation day right.
-    """
-    for at, candidate in enumerate(candidates):
-        if candidate.training_accuracy >= GOOD_FIT and lead_over(record, record[at]).max() < CLEAR_LEAD:
-            return at
-    best = record[record.sum(axis=1).argmax()]
-    ranks = [
-        (not c.stumps, lead_over(best, hits) > 1, c.stumps)
-        for c, hits in zip(candidates, record, strict=True)
-    ]
-    return ranks.index(min(ranks))
-
-
-def lead_over(hits: Bools, rival_hits: Bools) -> Floats:
-    """The lead in standard errors, by the sign test: only the days on which the two differ count."""
-    won, lost = (hits & ~rival_hits).sum(axis=-1), (~hits & rival_hits).sum(axis=-1)
-    return (won - lost) / np.sqrt(np.maximum(won + lost, 1))
 
 
 def _check_learnable(days: Days) -> None:

@@ -26,17 +26,22 @@ class Days:
 
     @property
     def went_up(self) -> Bools:
-        """The label. A flat day did not go up."""
+        """A flat day did not go up."""
         return self.index_returns > 0
+
+    @property
+    def labels(self) -> Floats:
+        """+1 for up and -1 for down."""
+        return np.where(self.went_up, +1.0, -1.0)
 
     @property
     def period(self) -> str:
         return f"{self.dates[0]} to {self.dates[-1]}"
 
-    def by_year(self, hits: Bools) -> dict[int, Bools]:
+    def by_year(self, entries: np.ndarray) -> dict[int, np.ndarray]:
         """Split one entry a day into calendar years."""
         years = self.dates.astype("datetime64[Y]").astype(int) + 1970
-        return {int(year): hits[years == year] for year in np.unique(years)}
+        return {int(year): entries[years == year] for year in np.unique(years)}
 
     def take(self, rows: np.ndarray | slice) -> Days:
         return replace(

@@ -1,51 +1,22 @@
-"""The stumps in a model file: with their baskets, and with a record of the days that they learned from."""
-
-from __future__ import annotations
+"""Where the assignment's model is kept, and how it is replaced without losing an earlier one."""
 
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
-import numpy as np
-
-from stockboost.course.days import DIRECTIONS
-from stockboost.course.ensemble import Ensemble
-from stockboost.course.features import return_of
-from stockboost.course.source import Source
-from stockboost.course.training import Training, read_training, record_training
+from stockboost.course.model import check_is_of_days
+from stockboost.course.training import check_record
 from stockboost.errors import StockboostError, notices
 from stockboost.files import bundled, write_atomically
 from stockboost.inputs import Baskets
-from stockboost.jsonio.fields import CorruptModelError, Field
-from stockboost.learners.adaboost import AdaBoost
 from stockboost.learners.model import Model
 from stockboost.learners.record import SourceFile
-from stockboost.learners.stump import Stump
-from stockboost.modelfile import load_model, model_to_json
-
-if TYPE_CHECKING:
-    from stockboost.course.choosing import Choice
+from stockboost.modelfile import model_to_json
 
 BEST = "models/best.json"
 
 
-def save_choice(choice: Choice, source: Source, path: Path) -> None:
-    """Write the chosen stumps to `path`, keeping any different file that is there."""
-    ensemble = choice.ensemble
-    stocks = set(map(return_of, ensemble.tickers))
-    baskets = {
-        name: dict(zip(ensemble.tickers, weights.tolist(), strict=True))
-        for name, weights in zip(ensemble.names, ensemble.weights, strict=True)
-        if name not in stocks
-    }
-    model = Model.over_columns(
-        AdaBoost(ensemble.stumps, ensemble.votes, ensemble.errors, len(DIRECTIONS)),
-        ensemble.names,
-        "index",
-        DIRECTIONS,
-        training=record_training(choice, source),
-        inputs=Baskets(ensemble.tickers, baskets, source.reading),
-    )
+def save_keeping_old(model: Model, path: Path) -> None:
+    """Write the model. A different file that is there already is kept beside it."""
     text = model_to_json(model)
     if path.is_file():
         _keep_if_different(path, text)
@@ -63,17 +34,17 @@ def find_model(path: Path | None) -> Path:
     return bundled(BEST)
 
 
-def load_stumps(path: Path) -> tuple[Ensemble, Training]:
-    model = load_model(path)
+def check_made_by_learn(model: Model, name: object) -> None:
     if not isinstance(model.inputs, Baskets):
         raise StockboostError(
-            f"{path} was not made by `learn`. Use it with `stockboost predict`, or give another --model."
+            f"{name} was not made by `learn`. Use it with `stockboost predict`, or give another --model."
         )
     try:
-        return ensemble_of(model), read_training(model.training, model.inputs)
-    except CorruptModelError as error:
+        check_is_of_days(model)
+        check_record(model.training)
+    except StockboostError as error:
         raise StockboostError(
-            f"{path} is damaged: {error}. Restore it from a copy, or run learn again."
+            f"{name} is damaged. {error} Restore it from a copy, or run learn again."
         ) from None
 
 
@@ -90,19 +61,5 @@ def _keep_if_different(path: Path, text: str) -> None:
         ) from error
 
 
-def ensemble_of(model: Model) -> Ensemble:
-    learner, inputs = model.learner, Field(vars(model.inputs), "inputs")
-    is_boosted_stumps = isinstance(learner, AdaBoost) and isinstance(learner.members[0], Stump)
-    if not is_boosted_stumps or model.classes != DIRECTIONS or model.projection:
-        raise CorruptModelError("it must hold boosted stumps that answer down or up")
-    learner, tickers = cast(AdaBoost, learner), cast(Baskets, model.inputs).tickers
-    stocks = {return_of(ticker): ticker for ticker in tickers}
-
-    def weights_of(name: str) -> list[float]:
-        if name in stocks:
-            return [float(ticker == stocks[name]) for ticker in tickers]
-        return [inputs["baskets"][name][ticker].number(-1e6, 1e6) for ticker in tickers]
-
-    weights = np.array([weights_of(name) for name in model.feature_names])
-    stumps = cast(tuple[Stump, ...], learner.members)
-    return Ensemble(tickers, model.feature_names, weights, stumps, learner.votes, learner.errors)
+def ensemble_of(model: Model) -> Model:
+    return model

@@ -1,52 +1,43 @@
 """The experiments behind the discussion.
 
 Training scores come from one year. Unseen scores come from a walk-forward over the whole history: learn on a
-window of days, answer the block after it, move on, and refit everything, baskets and choices included.
+window of days, answer the block after it, move on, and refit everything, the basket and the choices included.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from stockboost.arrays import Bools, Floats
-from stockboost.course.choosing import LEAST_DAYS, RATES, Candidate, Choice, Wishes, choose, majority_hits
+from stockboost.course.basket import fit_basket
+from stockboost.course.choosing import LEAST_DAYS, Choice, Overrides, choose, majority_hits
 from stockboost.course.days import Days
-from stockboost.course.ensemble import Ensemble, Options, fit_ensemble
-from stockboost.course.features import FAMILIES
-from stockboost.course.source import DOW, HISTORY, TRAINING_YEAR, Source, read_days
+from stockboost.course.fitting import BoostingOptions, Features, fit_stumps
+from stockboost.course.model import hits, hits_by_size, stumps_of, vote_shares
+from stockboost.course.trace import best_by_feature, searches_by_feature
 from stockboost.errors import StockboostError
 from stockboost.evaluation.folds import Fold, walk_forward
+from stockboost.learners.model import Model
 from stockboost.progress import progress
 
 WINDOW = 250
 LONGEST = 200
-SMALL_SIZES = (1, 3, 5, 10)
+SIZES = range(1, LONGEST + 1)
+FEATURE_SETS: tuple[Features, ...] = ("stocks", "all")
 #: Greedy boosting need not find the best small set, so small sets are tried at more rates than `learn` uses.
-SMALL_SET_RATES = (0.25, 0.5, 0.75, 1.0, 1.25, 1.5)
-#: Each family at the rate that `learn` prefers.
-USUAL = {family: Options(family, rates[0]) for family, rates in reversed(RATES.items())}
-HALVED, LITERAL = Options("stocks", 1.0), Options("stocks", 1.0, "literal")
+RATES = (0.5, 0.25, 0.75, 1.0)
+#: Each set of features at the rate that `learn` prefers.
+USUAL = {features: Overrides(features).options()[0] for features in FEATURE_SETS}
+HALVED, LITERAL = BoostingOptions("stocks", 1.0), BoostingOptions("stocks", 1.0, "literal")
 
-_ROUNDS = {Options(*options): SMALL_SIZES[-1] for options in product(FAMILIES, SMALL_SET_RATES)}
-_ROUNDS |= dict.fromkeys([*USUAL.values(), HALVED, LITERAL], LONGEST)
+_RUNS = [*(BoostingOptions(features, rate) for features in FEATURE_SETS for rate in RATES), LITERAL]
 
 
-class Result(NamedTuple):
+class Outcome(NamedTuple):
     """One way of learning, through the walk-forward. Stumps and training accuracy are means over windows."""
 
     stumps: float
-    training: float
-    unseen_hits: Bools
-
-
-class BestSet(NamedTuple):
-    """The options that do best on the training year with a few stumps, and that same pick on unseen days."""
-
-    options: Options
-    ensemble: Ensemble
     training: float
     unseen_hits: Bools
 
@@ -55,19 +46,25 @@ class BestSet(NamedTuple):
 class Experiment:
     """Everything learned from one stretch of days."""
 
-    choice: Choice
-    stocks_choice: Choice
-    runs: dict[Options, Ensemble]
+    days: Days
+    choices: dict[Features, Choice]
+    runs: dict[BoostingOptions, Model]
+    #: Each run's accuracy on these days with 1, 2, 3... stumps.
+    training: dict[BoostingOptions, Floats]
 
-    @cached_property
-    def training(self) -> dict[Options, Floats]:
-        """Each run's accuracy on these days at 0, 1, 2... stumps."""
-        days = self.choice.days
-        return {options: run.hits(days, _ROUNDS[options]).mean(axis=1) for options, run in self.runs.items()}
+    def best_options(self, features: Features, size: int) -> BoostingOptions:
+        rivals = [BoostingOptions(features, rate) for rate in RATES]
+        return max(rivals, key=lambda options: self.training[options][size - 1])
 
-    def best_options(self, size: int, *, baskets: bool) -> Options:
-        rivals = [o for o in self.runs if (o.family != "stocks") == baskets and o.update == "halved"]
-        return max(rivals, key=lambda options: self.training[options][size])
+
+class StocksInYear(NamedTuple):
+    """How each stock went with the index in one calendar year. Each is (stocks,)."""
+
+    #: The accuracy of the stock's own best stump.
+    accuracy: Floats
+    basket_weights: Floats
+    #: Its share of the vote that its own stumps hold in `learn`'s usual model.
+    own_shares: Floats
 
 
 @dataclass(frozen=True)
@@ -77,6 +74,9 @@ class Study:
     year: Experiment
     #: What each fold learned, and the days that it is tested on.
     windows: list[tuple[Experiment, Days]]
+    #: (sizes, unseen days): the hits of each run with 1, 2, 3... stumps.
+    unseen: dict[BoostingOptions, Bools]
+    stocks_by_year: dict[int, StocksInYear]
 
     @property
     def unseen_days(self) -> Days:
@@ -91,44 +91,27 @@ class Study:
         """The rule that needs no learning: up if the stocks rose on average."""
         return (self.unseen_days.returns.mean(axis=1) > 0) == self.unseen_days.went_up
 
-    def unseen_curve(self, options: Options) -> Bools:
-        """(sizes, days): the hits of the first 0, 1, 2... stumps."""
-        return np.hstack([window.runs[options].hits(block, LONGEST) for window, block in self.windows])
-
-    def learned(self, *, stocks_only: bool = False) -> Result:
+    def learned(self, features: Features = "all") -> Outcome:
         """`learn` itself, choosing afresh in each window."""
-        choices = [window.stocks_choice if stocks_only else window.choice for window, _ in self.windows]
-        return self._result([choice.chosen for choice in choices])
+        return self._outcome([window.choices[features].model for window, _ in self.windows])
 
-    def fully_fitted(self, options: Options) -> Result:
+    def fully_fitted(self, options: BoostingOptions) -> Outcome:
         """One of `learn`'s candidates, boosted until it fits every training day."""
-        candidates = (candidate for window, _ in self.windows for candidate in window.choice.candidates)
-        return self._result([c for c in candidates if c.options == options and c.size is None])
+        candidates = (c for window, _ in self.windows for c in window.choices["all"].candidates)
+        return self._outcome([c.model for c in candidates if c.options == options and c.limit is None])
 
-    def best_set(self, size: int, *, baskets: bool) -> BestSet:
-        options = self.year.best_options(size, baskets=baskets)
-        hits = [
-            window.runs[window.best_options(size, baskets=baskets)].hits(block, size)[size]
-            for window, block in self.windows
-        ]
-        training = float(self.year.training[options][size])
-        return BestSet(options, self.year.runs[options].first(size), training, np.concatenate(hits))
+    def best_set_hits(self, features: Features, size: int) -> Bools:
+        """On unseen days, so many stumps at the rate that does best on each window's training days."""
+        best = [(window.runs[window.best_options(features, size)], block) for window, block in self.windows]
+        return np.concatenate([hits_by_size(model, block, [size])[0] for model, block in best])
 
-    def _result(self, candidates: list[Candidate]) -> Result:
-        hits = [c.run.hits(block)[c.stumps] for c, (_, block) in zip(candidates, self.windows, strict=True)]
-        stumps, training = np.mean([(c.stumps, c.training_accuracy) for c in candidates], axis=0)
-        return Result(stumps, training, np.concatenate(hits))
-
-
-def history_source(tickers: tuple[str, ...]) -> Source:
-    """The longest bundled prices that have these stocks."""
-    return Source((HISTORY if set(tickers) <= set(DOW) else TRAINING_YEAR,), tickers=tickers)
-
-
-def study_source(source: Source) -> Study:
-    """The whole bundled history is studied beside the assignment's training year."""
-    is_bundled = source == Source((HISTORY,), tickers=source.tickers)
-    return run_study(read_days(source), read_days(Source(tickers=source.tickers)) if is_bundled else None)
+    def _outcome(self, models: list[Model]) -> Outcome:
+        pairs = list(zip(models, self.windows, strict=True))
+        return Outcome(
+            float(np.mean([len(stumps_of(model)) for model in models])),
+            float(np.mean([hits(model, window.days).mean() for model, (window, _) in pairs])),
+            np.concatenate([hits(model, block) for model, (_, block) in pairs]),
+        )
 
 
 def run_study(history: Days, year: Days | None = None) -> Study:
@@ -143,11 +126,28 @@ def run_study(history: Days, year: Days | None = None) -> Study:
     windows = [
         (_experiment(history.take(f.train)), history.take(f.test)) for f in progress(folds, "Studying")
     ]
-    return Study(history, folds, _experiment(year or history.take(slice(-WINDOW, None))), windows)
+    unseen = {
+        options: np.hstack([hits_by_size(fitted.runs[options], block, SIZES) for fitted, block in windows])
+        for options in (*USUAL.values(), HALVED, LITERAL)
+    }
+    years = {at: history.take(rows) for at, rows in history.by_year(np.arange(len(history))).items()}
+    stocks = {at: _stocks_in(days) for at, days in years.items() if len(days) >= window / 2}
+    return Study(
+        history, folds, _experiment(year or history.take(slice(-WINDOW, None))), windows, unseen, stocks
+    )
 
 
 def _experiment(days: Days) -> Experiment:
-    choice, stocks_choice = choose(days), choose(days, Wishes(stocks_only=True))
-    offers = {family: offer(days) for family, offer in FAMILIES.items()}
-    runs = {options: fit_ensemble(days, offers[options.family], options, n) for options, n in _ROUNDS.items()}
-    return Experiment(choice, stocks_choice, runs)
+    choices = {features: choose(days, Overrides(features)) for features in FEATURE_SETS}
+    runs = {options: fit_stumps(days, options, LONGEST) for options in _RUNS}
+    training = {options: hits_by_size(model, days, SIZES).mean(axis=1) for options, model in runs.items()}
+    return Experiment(days, choices, runs, training)
+
+
+def _stocks_in(days: Days) -> StocksInYear:
+    best = best_by_feature(searches_by_feature(days.returns, days), days, np.full(len(days), 1 / len(days)))
+    return StocksInYear(
+        np.array([round(1 - error, 10) for _, error in best]),
+        fit_basket(days.returns, days.index_returns),
+        vote_shares(fit_stumps(days, USUAL["all"])).own,
+    )

@@ -1,25 +1,25 @@
-"""What a model remembers of its training, so that `testtraining` can find the same days from any folder."""
+"""What a model records of its training, so that `testtraining` can find the same days from any folder."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from datetime import datetime
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from stockboost.arrays import Bools
 from stockboost.course.days import Days
-from stockboost.course.source import Source
-from stockboost.data.options import DEFAULTS, ReadOptions
+from stockboost.course.model import inputs_of, stumps_of
+from stockboost.course.selection import DaySelection, Prices, as_day, name_of
+from stockboost.data.options import DEFAULTS
 from stockboost.data.prices import price_files
 from stockboost.errors import StockboostError
+from stockboost.evaluation.intervals import wilson_interval
 from stockboost.files import bundled
-from stockboost.inputs import Baskets
-from stockboost.jsonio.fields import CorruptModelError, Field
+from stockboost.learners.model import Model
 from stockboost.learners.record import RecordedScore, SourceFile, TrainingRecord
 
 if TYPE_CHECKING:
@@ -30,84 +30,95 @@ _VALIDATED_SIZES = (1, 3, 5, 10, 25, 50, 100, 200)
 _GIVE_FILES = "To score the model on files as they are now, give --prices and --index."
 
 
-@dataclass(frozen=True)
-class Training:
-    source: Source
-    first: datetime
-    last: datetime
-    hashes: Mapping[Path, str | None]
-    #: The estimate that `learn` printed, and the days behind it.
-    unseen_accuracy: float
-    unseen_days: int
-    #: The chosen options' accuracy on those days, by number of stumps.
-    validation: Mapping[int, float]
-
-    def covers(self, days: Days) -> Bools:
-        return (days.dates >= np.datetime64(self.first)) & (days.dates <= np.datetime64(self.last))
-
-    def source_for(
-        self,
-        prices: Sequence[Path],
-        index: Path | None,
-        first: datetime | None,
-        last: datetime | None,
-        reading: ReadOptions,
-    ) -> Source:
-        """The training days or, if any file or date is given, all the days that these select."""
-        if not (prices or index or first or last):
-            first, last = self.first, self.last
-        if not prices and reading == DEFAULTS:
-            reading = self.source.reading
-        source = self.source.given(prices, index, first, last, reading)
-        remembered = [*(() if prices else source.prices), *(() if index else [source.index])]
-        if gone := [path for path in remembered if not path.is_file()]:
-            raise StockboostError(f"The model learned from {_listed(gone)}, which has moved. {_GIVE_FILES}")
-        if prices or index:
-            return source
-        if changed := [path for path in remembered if SourceFile.of(path).sha256 != self.hashes[path]]:
-            raise StockboostError(
-                f"{_listed(changed)} has changed since the model learned from it. {_GIVE_FILES}"
-            )
-        return source
-
-
-def record_training(choice: Choice, source: Source) -> TrainingRecord:
-    stumps, unseen = len(choice.ensemble), len(choice.unseen_hits)
+def recorded_model(choice: Choice, selection: DaySelection) -> Model:
+    """The chosen model, with the record of its training."""
+    stumps, unseen = len(stumps_of(choice.model)), choice.unseen_hits
     sizes = [*(size for size in _VALIDATED_SIZES if size < stumps), stumps]
-    accuracy = round(float(choice.unseen_hits.mean()), 6)
-    return TrainingRecord(
-        files=tuple(map(_record_file, [*price_files(source.prices), source.index])),
+    low, high = wilson_interval(unseen.mean(), len(unseen))
+    score = RecordedScore(
+        "accuracy",
+        value=_rounded(unseen.mean()),
+        low=_rounded(low),
+        high=_rounded(high),
+        baseline=_rounded(choice.majority_hits.mean()),
+        rows=len(unseen),
+        on=f"{len(unseen):,} unseen days",
+    )
+    record = TrainingRecord(
+        files=(*_record_files(selection.prices), *_record_files(selection.index)),
         rows=len(choice.days),
         date_column="date",
         first=str(choice.days.dates[0]),
         last=str(choice.days.dates[-1]),
         learner="adaboost",
         settings=asdict(choice.chosen.options),
-        score=RecordedScore("accuracy", accuracy, rows=unseen, on=f"{unseen:,} unseen days"),
-        validation={size: round(float(choice.validation_curve[size]), 6) for size in sizes},
+        score=score,
+        validation={size: _rounded(choice.validation_curve[size - 1]) for size in sizes},
     )
+    inputs = replace(inputs_of(choice.model), reading=selection.reading)
+    return replace(choice.model, inputs=inputs, training=record)
 
 
-def read_training(record: TrainingRecord, inputs: Baskets) -> Training:
-    paths = [_located(file.path) for file in record.files if file.path]
-    if len(paths) < max(len(record.files), 2) or not record.score or record.score.value is None:
-        raise CorruptModelError("training must give the price files, the index and a score")
-    return Training(
-        Source(tuple(paths[:-1]), paths[-1], inputs.tickers, reading=inputs.reading),
-        _read_date(Field(record.first or "", "training.first")),
-        _read_date(Field(record.last or "", "training.last")),
-        {path: file.sha256 for path, file in zip(paths, record.files, strict=True)},
-        record.score.value,
-        record.score.rows,
-        record.validation,
-    )
+def check_record(record: TrainingRecord) -> None:
+    """Refuse a record that `learn` could not have made."""
+    if len(record.files) < 2 or not record.score or record.score.value is None or record.score.rows < 1:
+        raise StockboostError("Its training must give the price files, the index and a score.")
+    as_day("training.first", record.first or "")
+    as_day("training.last", record.last or "")
 
 
-def _record_file(path: Path) -> SourceFile:
+def is_training_day(record: TrainingRecord, days: Days) -> Bools:
+    return (days.dates >= np.datetime64(record.first)) & (days.dates <= np.datetime64(record.last))
+
+
+def days_to_score(model: Model, given: DaySelection, *, own_prices: bool, own_index: bool) -> DaySelection:
+    """The training days or, if any file or date was given, all the days that these select.
+
+    `own_prices` and `own_index` ask for the model's files in place of those in `given`.
+    """
+    record, inputs = model.training, inputs_of(model)
+    selection = replace(given, tickers=inputs.tickers)
+    unchanged = own_prices and own_index
+    if own_prices:
+        selection = replace(selection, prices=_found_again(record.files[:-1], check_content=unchanged))
+    if own_index:
+        selection = replace(selection, index=_found_again(record.files[-1:], check_content=unchanged))
+    if own_prices and given.reading == DEFAULTS:
+        selection = replace(selection, reading=inputs.reading)
+    if unchanged and given.first is None and given.last is None:
+        selection = replace(selection, first=as_day("first", record.first), last=as_day("last", record.last))
+    return selection
+
+
+def _found_again(files: tuple[SourceFile, ...], *, check_content: bool) -> tuple[Path, ...]:
+    paths = tuple(_located(file.path) for file in files if file.path)
+    if len(paths) < len(files):
+        raise StockboostError(f"The model learned from a frame or a pipe, not from a file. {_GIVE_FILES}")
+    if gone := [path for path in paths if not path.is_file()]:
+        raise StockboostError(f"The model learned from {_listed(gone)}, which has moved. {_GIVE_FILES}")
+    pairs = zip(paths, files, strict=True)
+    if check_content and (
+        changed := [path for path, file in pairs if SourceFile.of(path).sha256 != file.sha256]
+    ):
+        raise StockboostError(
+            f"{_listed(changed)} has changed since the model learned from it. {_GIVE_FILES}"
+        )
+    return paths
+
+
+def _record_files(prices: Prices) -> list[SourceFile]:
+    if isinstance(prices, pd.DataFrame):
+        return [SourceFile(name_of(prices))]
+    return [replace(SourceFile.of(path), path=_place_of(path)) for path in price_files(prices)]
+
+
+def _place_of(path: Path) -> str | None:
     """A bundled file goes by its place in the bundle, which is the same on every machine."""
+    if not path.is_file():
+        return None
     path, bundle = path.resolve(), bundled("data").resolve()
     place = _BUNDLED + path.relative_to(bundle).as_posix() if path.is_relative_to(bundle) else str(path)
-    return replace(SourceFile.of(path), path=os.fsencode(place).decode(errors="replace"))
+    return os.fsencode(place).decode(errors="replace")
 
 
 def _located(place: str) -> Path:
@@ -115,11 +126,8 @@ def _located(place: str) -> Path:
 
 
 def _listed(paths: list[Path]) -> str:
-    return str(paths[0]) + f" (and {len(paths) - 1:,} more)" * (len(paths) > 1)
+    return str(paths[0]) if len(paths) == 1 else f"{paths[0]} (and {len(paths) - 1:,} more)"
 
 
-def _read_date(field: Field) -> datetime:
-    try:
-        return datetime.strptime(field.text(), "%Y-%m-%d")
-    except ValueError:
-        field.refuse("be a date such as 2012-01-31")
+def _rounded(share: float) -> float:
+    return round(float(share), 6)

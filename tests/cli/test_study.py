@@ -15,21 +15,21 @@ def test_the_page_and_the_text(cli, options, browser):
     assert "of 20 unseen days" in lines[0]
     assert max(map(len, lines)) <= 100
     page = browser("page.html")
-    assert (len(page.charts), page.broken_charts, page.overflows) == (4, 0, False)
+    assert (len(page.charts), page.broken_charts, page.overflows) == (1, 0, False)
     assert "not a forecast" in page.text
 
 
 def test_refreshing_changes_the_marked_places_only(cli, options, tmp_path):
     essay = tmp_path / "essay.md"
     essay.write_text(
-        "Of <!--unseen days-->9<!--/--> days.\n\n<!--small sets--><!--/-->\n\n![](a/study-years.svg)\n"
+        "Of <!--unseen days-->9<!--/--> days.\n\n<!--small sets--><!--/-->\n\n![](a/study-stumps.svg)\n"
     )
     cli("study", *options, "--refresh", essay)
     assert re.fullmatch(
         r"Of <!--unseen days-->20<!--/--> days.\n\n<!--small sets-->\n\n(\|.*\|\n){8}\n<!--/-->\n\n!\[.*\)\n",
         essay.read_text(),
     )
-    assert "<svg" in (tmp_path / "a/study-years.svg").read_text()
+    assert "<svg" in (tmp_path / "a/study-stumps.svg").read_text()
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,11 @@ def test_the_answer_agrees_with_a_vote_worked_from_the_model_file(cli):
     }
     votes = []
     for stump in model["learner"]["members"]:
-        value = sum(weight * returns[t] for t, weight in model["inputs"]["baskets"][stump["feature"]].items())
+        if "always" in stump:
+            votes.append(stump["weight"] * (1 if stump["always"] == "up" else -1))
+            continue
+        held = model["inputs"]["baskets"].get(stump["feature"], {stump["feature"].removesuffix(".return"): 1})
+        value = sum(weight * returns[ticker] for ticker, weight in held.items())
         votes.append(
             stump["weight"] * (1 if stump["then" if value > stump["above"] else "else"] == "up" else -1)
         )

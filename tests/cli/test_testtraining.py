@@ -67,6 +67,6 @@ def test_the_model_remembers_how_its_files_are_read(cli, tmp_path):
 def test_the_page(cli, browser):
     cli("testtraining", "--html", "page.html")
     page = browser("page.html")
-    assert (len(page.charts), page.broken_charts, page.overflows) == (4, 0, False)
+    assert (len(page.charts), page.broken_charts, page.overflows) == (3, 0, False)
     assert "100.0% right: 253 of 253 days" in page.text
-    assert "if basket > +0.000% then up, else down" in page.text
+    assert "if basket > -0.001% then up, else down" in page.text

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from stockboost.course.choosing import choose
-from stockboost.course.study import run_study
+from stockboost.course.model import hits
+from stockboost.course.study import USUAL, run_study
 from stockboost.errors import StockboostError
 from tests.course.markets import market
 
@@ -16,7 +17,7 @@ def study():
 
 def test_each_window_learns_afresh_from_the_days_before_its_block(study):
     expected = [
-        choose(DAYS.take(slice(start - 40, start))).ensemble.hits(DAYS.take(slice(start, start + 20)))[-1]
+        hits(choose(DAYS.take(slice(start - 40, start))).model, DAYS.take(slice(start, start + 20)))
         for start in (40, 60)
     ]
     assert np.array_equal(study.learned().unseen_hits, np.concatenate(expected))
@@ -25,7 +26,9 @@ def test_each_window_learns_afresh_from_the_days_before_its_block(study):
 
 def test_the_best_single_stock_stump_is_the_best_by_brute_force(study):
     accuracies = [np.mean((column > cut) == DAYS.went_up) for column in DAYS.returns.T for cut in column]
-    assert study.best_set(1, baskets=False).training == max(max(accuracies), 1 - min(accuracies))
+    best = pytest.approx(max(max(accuracies), 1 - min(accuracies)))
+    assert study.year.training[USUAL["stocks"]][0] == best
+    assert study.stocks_by_year[2020].accuracy.max() == best
 
 
 def test_too_short_a_history_is_refused():

@@ -1,4 +1,4 @@
-"""Charts of accuracy, and of the stocks behind it."""
+"""Charts of a model's accuracy and margins, and of the stocks behind it."""
 
 from __future__ import annotations
 
@@ -9,16 +9,19 @@ import numpy as np
 
 from stockboost.arrays import Bools, Floats
 from stockboost.course.days import Days
-from stockboost.course.ensemble import Ensemble
+from stockboost.course.model import inputs_of, margins, vote_shares
 from stockboost.evaluation.intervals import wilson_interval
-from stockboost.report.charts import GREY, PALETTE, bar_chart
+from stockboost.learners.model import Model
+from stockboost.report.charts import BLUE, GREY, ORANGE, PALETTE, short
+from stockboost.report.course.model import largest_first
 from stockboost.report.document import Chart
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
-_MOST_BARS = 40
+_MOST_STOCKS = 40
+_LEAST_YEARS = 3
 
 
 class Curve(NamedTuple):
@@ -26,9 +29,9 @@ class Curve(NamedTuple):
     accuracy: Sequence[float] | Floats
 
     @classmethod
-    def from_none_on(cls, accuracy: Floats) -> Curve:
-        """From the accuracy at 0, 1, 2... stumps."""
-        return cls(range(1, len(accuracy)), accuracy[1:])
+    def of_every_size(cls, accuracy: Floats) -> Curve:
+        """From the accuracy with 1, 2, 3... stumps."""
+        return cls(range(1, len(accuracy) + 1), accuracy)
 
 
 def curves_chart(panels: Mapping[str, Mapping[str, Curve]], note: str = "") -> Chart:
@@ -39,19 +42,59 @@ def curves_chart(panels: Mapping[str, Mapping[str, Curve]], note: str = "") -> C
         for axes, (title, curves) in zip(row, panels.items(), strict=True):
             for label, curve in curves.items():
                 axes.plot(*curve, label=label, marker="o" if len(curve.sizes) < 12 else "", markersize=4)
-            longest = max(curve.sizes[-1] for curve in curves.values())
-            ticks = [*(size for size in (1, 3, 10, 30, 100, 300, 1000) if 2.5 * size <= longest), longest]
+            longest = max(max(curve.sizes, default=1) for curve in curves.values())
+            ticks = [*(size for size in (1, 3, 10, 30, 100, 300, 1000) if 2 * size <= longest), longest]
             axes.set(title=title, xscale="log", xlabel="stumps")
             axes.set_xticks(ticks, map(str, ticks))
             axes.minorticks_off()
-            _percent_axis(axes)
+            percent_axis(axes.yaxis)
+            axes.grid(axis="y")
         figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
 
     return Chart("Accuracy against the number of stumps", draw, note)
 
 
-def years_chart(days: Days, hits: Mapping[str, Bools], note: str = "") -> Chart:
-    """Each series' accuracy in each year, the first with its 95% interval."""
+def margins_chart(model: Model, days: Days) -> Chart:
+    def draw(figure: Figure) -> None:
+        axes, values = figure.subplots(), margins(model, days.returns)
+        limit = np.abs(values).max() or 1
+        sides, labels = [values[~days.went_up], values[days.went_up]], ["the index fell", "the index rose"]
+        axes.hist(
+            sides, np.linspace(-limit, limit, 41).tolist(), stacked=True, color=[ORANGE, BLUE], label=labels
+        )
+        axes.axvline(0, color=GREY, linewidth=1)
+        axes.set(xlabel="margin: votes for up less votes for down, as a part of all", ylabel="days")
+        percent_axis(axes.xaxis)
+        whole_ticks(axes.yaxis)
+        figure.legend(loc="outside upper center", ncols=2)
+
+    note = (
+        "The stumps answer up to the right of the line, and down to the left. Days near it are close calls."
+    )
+    return Chart("The margins", draw, note, height=3)
+
+
+def shares_chart(model: Model) -> Chart:
+    tickers, shares = inputs_of(model).tickers, vote_shares(model)
+    order = largest_first(shares.net)[:_MOST_STOCKS]
+
+    def draw(figure: Figure) -> None:
+        axes, places, through = figure.subplots(), range(len(order)), shares.through_baskets[order]
+        if through.any():
+            axes.bar(places, through, color=ORANGE, label="through the basket")
+        axes.bar(places, shares.own[order], bottom=through, color=BLUE, label="by stumps on the stock itself")
+        axes.plot(places, shares.net[order], "D", color="black", markersize=3.5, label="net")
+        axes.set_xticks(places, [short(tickers[at], 10) for at in order], rotation=90)
+        axes.set(xlim=(-0.6, len(order) - 0.4), ylabel="share of the vote")
+        percent_axis(axes.yaxis)
+        axes.grid(axis="y")
+        figure.legend(loc="outside upper center", ncols=3)
+
+    return Chart("Where each stock's share comes from", draw, height=3)
+
+
+def years_charts(days: Days, hits: Mapping[str, Bools], note: str = "") -> list[Chart]:
+    """Each series' accuracy in each year, the first with its 95% interval; no chart for too few years."""
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -65,28 +108,37 @@ def years_chart(days: Days, hits: Mapping[str, Bools], note: str = "") -> Chart:
             axes.plot(list(years), accuracy, marker="o", markersize=4, label=label, color=colours[at])
         axes.set_xticks(list(years)[:: 1 + len(years) // 16])
         axes.set_xlim(min(years) - 0.5, max(years) + 0.5)
-        _percent_axis(axes)
+        percent_axis(axes.yaxis)
+        axes.grid(axis="y")
         figure.legend(loc="outside upper center", ncols=4)
 
-    return Chart("Accuracy by year", draw, f"{note} Bars are 95% intervals.".strip(), height=3)
+    chart = Chart("Accuracy by year", draw, f"{note} Bars are 95% intervals.".strip(), height=3)
+    return [chart] if len(days.by_year(days.dates)) >= _LEAST_YEARS else []
 
 
-def influence_chart(ensemble: Ensemble) -> Chart:
-    influences = 100 * ensemble.influences()
-    largest = np.argsort(-np.abs(influences), kind="stable")[:_MOST_BARS]
-    order = sorted(largest, key=lambda at: -influences[at])
-    return bar_chart(
-        "Each stock's influence",
-        [ensemble.tickers[at] for at in order],
-        [influences[at] for at in order],
-        "share of the vote, %",
-        "A stock's weight in each stump's feature, times that stump's vote. A rise in a stock with a "
-        "negative share counts towards down.",
-    )
+def stocks_by_year_chart(tickers: Sequence[str], accuracy: Mapping[int, Floats]) -> Chart:
+    """For each year, the accuracy of each stock's own best stump."""
+
+    def draw(figure: Figure) -> None:
+        axes, grid = figure.subplots(), np.array(list(accuracy.values()))
+        order = largest_first(grid.mean(axis=0))[:_MOST_STOCKS]
+        cells = axes.pcolormesh(grid[:, order], cmap="Blues")
+        axes.set_xticks(np.arange(len(order)) + 0.5, [short(tickers[at], 10) for at in order], rotation=90)
+        axes.set_yticks(np.arange(len(grid)) + 0.5, map(str, accuracy))
+        axes.invert_yaxis()
+        axes.spines[:].set_visible(False)
+        scale = figure.colorbar(cells, label="days right with one stump", pad=0.02)
+        percent_axis(scale.ax.yaxis)
+
+    note = "The best stump on each stock alone, fitted and scored within the year. The best come first."
+    return Chart("Which stocks move with the index", draw, note, height=1.6 + 0.16 * min(len(accuracy), 40))
 
 
-def _percent_axis(axes: Axes) -> None:
-    from matplotlib.ticker import PercentFormatter
+def percent_axis(axis: Axis) -> None:
+    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0.0:g}%")
 
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(axis="y")
+
+def whole_ticks(axis: Axis) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    axis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))

@@ -1,134 +1,182 @@
-"""The report of `learn`: the stumps, what was tried, and what to expect."""
+"""The report of `learn`, on one screen: the verdict, the first stumps, the stocks, and what was tried."""
 
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from stockboost.course.choosing import CLEAR_LEAD, GOOD_FIT, Choice
+from stockboost.course.choosing import CLEAR_LEAD, FEW_STUMPS, Choice, lead_over
 from stockboost.course.days import DIRECTIONS
-from stockboost.course.ensemble import Options
-from stockboost.course.source import Source
-from stockboost.evaluation.intervals import wilson_interval
-from stockboost.evaluation.metrics import confusion_matrix, majority
+from stockboost.course.fitting import BoostingOptions
+from stockboost.course.model import hits, hits_by_size, inputs_of, stumps_of, vote_shares
+from stockboost.course.selection import DaySelection
+from stockboost.course.trace import trace
+from stockboost.evaluation.intervals import Z_95, wilson_interval
+from stockboost.evaluation.metrics import majority
 from stockboost.messages import counted
-from stockboost.report.charts import confusion_chart
-from stockboost.report.course.charts import Curve, curves_chart, influence_chart, years_chart
-from stockboost.report.course.stumps import basket_tables, stumps_table
-from stockboost.report.document import Chart, Report, Section, Table
-
-FAMILY_NAMES = {"stocks": "single stocks", "tilted": "tilted baskets", "patched": "basket and patches"}
-NOT_A_FORECAST = (
-    "The answer is about the day whose prices are given. It is not a forecast and cannot be traded."
+from stockboost.report.charts import short
+from stockboost.report.course.charts import Curve, curves_chart, margins_chart, shares_chart
+from stockboost.report.course.model import (
+    FEATURE_NAMES,
+    NOT_A_FORECAST,
+    baskets_table,
+    largest_first,
+    option_name,
+    shares_note,
+    shares_table,
+    stumps_table,
 )
+from stockboost.report.course.trace import trace_data, trace_sections
+from stockboost.report.course.trace_charts import bound_chart, threshold_chart, weights_chart
+from stockboost.report.document import Listing, Report, Section, Table
+from stockboost.report.text import wrap
+
+_STUMPS_PRINTED, _STOCKS_PRINTED, _STOCKS_A_COLUMN = 10, 30, 10
 
 
-def learn_report(choice: Choice, source: Source, model_path: Path) -> Report:
-    days, ensemble = choice.days, choice.ensemble
-    right, unseen = ensemble.hits(days)[-1], choice.unseen_hits
+def learn_report(
+    choice: Choice, selection: DaySelection, saved_to: Path | None, *, with_trace: bool
+) -> Report:
+    model, days, unseen = choice.model, choice.days, choice.unseen_hits
+    by_size = hits_by_size(model, days)
+    right, accuracy = by_size[-1], by_size.mean(axis=1)
     commoner, commoner_share = majority(days.went_up.astype(int))
     low, high = wilson_interval(unseen.mean(), len(unseen))
-    size = counted(len(ensemble), "stump")
+    rules = "one-threshold rule, a stump," if len(accuracy) == 1 else "one-threshold rules, or stumps,"
     verdict = [
-        f"Learned {size} from {counted(len(days.tickers), 'stock')}, {days.period}.",
+        f"Learned {len(accuracy):,} {rules} from {counted(len(days.tickers), 'stock')}, {days.period}.",
         f"Training days: {right.mean():.1%} right, {right.sum():,} of {len(days):,}. "
         f"Always answering {DIRECTIONS[commoner]} gets {commoner_share:.1%}.",
         f"Unseen days: about {unseen.mean():.1%} (95% interval {low:.1%} to {high:.1%}). "
         f"The earlier days' majority gets {choice.majority_hits.mean():.1%}.",
         NOT_A_FORECAST,
     ]
-    stumps, tried = stumps_table(ensemble, days), options_table(choice)
-    closing = (
-        f"Saved {size} to {model_path}: {right.mean():.1%} on the training days, "
-        f"and {low:.0%} to {high:.0%} to be expected on unseen days."
-    )
+
+    stumps, traced = stumps_table(model, accuracy), cache(lambda: trace(choice))
+    curves = {
+        "training days": Curve.of_every_size(accuracy),
+        "unseen days (validation)": Curve.of_every_size(choice.validation_curve),
+    }
+    first_stumps, other_stumps = _split(stumps)
+    sections: list[Section] = [
+        _terms(choice),
+        first_stumps,
+        threshold_chart(choice, traced),
+        weights_chart(choice, traced),
+        bound_chart(choice, traced, 1 - accuracy),
+        margins_chart(model, days),
+        curves_chart({"": curves}),
+        _shares(choice),
+        shares_chart(model),
+        *([replace(baskets_table(model), page_only=True)] if inputs_of(model).baskets else []),
+        _options_table(choice),
+        *_cost_of_fitting(choice),
+        *other_stumps,
+        *(trace_sections(choice, traced(), accuracy) if with_trace else []),
+        _closing(saved_to),
+    ]
     data = {
-        "model": str(model_path),
+        "model": saved_to and str(saved_to),
         "accuracy": right.mean(),
         "majority": commoner_share,
         "unseen": {"accuracy": unseen.mean(), "interval": [low, high], "days": len(unseen)},
-        "options": asdict(choice.chosen.options),
+        "options": _options_data(choice.chosen.options),
         "tried": [
-            {**asdict(c.options), "stumps": c.stumps, "training": c.training_accuracy, "validation": score}
-            for c, score in zip(choice.candidates, choice.validation, strict=True)
+            _options_data(options)
+            | {
+                "stumps": len(stumps_of(tried)),
+                "training": hits(tried, days).mean(),
+                "validation": later.mean(),
+            }
+            for (options, _, tried), later in zip(choice.candidates, choice.validation, strict=True)
         ],
         "stumps": [
             dict(zip(["number", "rule", "error", "weight", "accuracy"], r, strict=True)) for r in stumps.rows
         ],
+        "shares": [
+            dict(zip(["stock", "share", "own_stumps", "through_basket", "net"], row, strict=True))
+            for row in shares_table(model).rows
+        ],
+        **({"trace": trace_data(choice, traced())} if with_trace else {}),
     }
-    sections: list[Section] = [
-        *_charts(choice),
-        stumps,
-        *basket_tables(ensemble),
-        tried,
-        _reason(choice),
-        _method(choice),
-        closing,
-    ]
-    return Report("Stumps learned", verdict, sections, data, stumps, source.described(days))
+    return Report("Stumps learned", verdict, sections, data, stumps, selection.described(days))
 
 
-def option_name(options: Options) -> str:
-    literal = ", literal update" * (options.update == "literal")
-    return f"{FAMILY_NAMES[options.family]} at rate {options.learning_rate:g}{literal}"
+def _terms(choice: Choice) -> str:
+    basket = "The basket is a weighted sum of the returns, fitted to track the index. "
+    return (
+        "Up means that the index closed above its open. A stock's return is its close / open - 1. "
+        + (basket if choice.chosen.options.features == "all" else "")
+        + "Each stump votes with its weight, and the heavier side wins. AdaBoost adds one stump a round, "
+        "then makes the days that it got wrong count for more. A stump's weighted error is the part of the "
+        "days, so counted, that it gets wrong, and its weight is log((1 - error) / error) times a learning "
+        "rate."
+    )
 
 
-def options_table(choice: Choice) -> Table:
-    """A row a run of boosting; a validation score for each size at which it was judged."""
-    rows: dict[Options, list] = {}
-    for candidate, score in zip(choice.candidates, choice.validation, strict=True):
-        options = candidate.options
-        run = [
-            FAMILY_NAMES[options.family],
-            options.learning_rate,
-            candidate.stumps,
-            candidate.training_accuracy,
-        ]
-        rows.setdefault(options, run).append(score)
-    _, *cut_short = dict.fromkeys(candidate.size for candidate in choice.candidates)
-    scores = ["validation", *(f"with only {size}" for size in cut_short)]
+def _split(stumps: Table) -> tuple[Table, list[Table]]:
+    """The first stumps, and for the page any others."""
+    if len(stumps.rows) <= _STUMPS_PRINTED:
+        return stumps, []
+    first = replace(stumps, title=f"The first {_STUMPS_PRINTED} stumps", rows=stumps.rows[:_STUMPS_PRINTED])
+    others = replace(stumps, title="The other stumps", rows=stumps.rows[_STUMPS_PRINTED:], page_only=True)
+    return first, [others]
+
+
+def _shares(choice: Choice) -> Listing:
+    """In columns of ten stocks, side by side."""
+    tickers, shares = choice.days.tickers, vote_shares(choice.model)
+    order = largest_first(shares.net)[:_STOCKS_PRINTED]
+    cells = [f"{short(tickers[at], 8):<8}{shares.total[at]:7.1%}{shares.net[at]:+9.1%}" for at in order]
+    rows = [cells[at::_STOCKS_A_COLUMN] for at in range(min(len(cells), _STOCKS_A_COLUMN))]
+    heading = [f"{'stock':<8}{'share':>7}{'net':>9}"] * len(rows[0])
+    lines = [(" " * 10).join(row) for row in [heading, *rows]]
+    some = f", for the first {len(order)} stocks" if len(tickers) > len(order) else ""
+    return Listing(
+        f"Each stock's share of the vote{some}", [*lines, *wrap(shares_note(choice.model)).splitlines()]
+    )
+
+
+def _options_table(choice: Choice) -> Table:
+    """A row for each run of boosting, with a score on unseen days for each size at which it was judged."""
+    rows: dict[BoostingOptions, list] = {}
+    for (options, _, model), later in zip(choice.candidates, choice.validation, strict=True):
+        fit = [len(stumps_of(model)), hits(model, choice.days).mean()]
+        run = [FEATURE_NAMES[options.features], options.learning_rate, *fit]
+        rows.setdefault(options, run).append(later.mean())
+    scores = ["unseen days", f"unseen, {FEW_STUMPS} stumps"][: len(choice.candidates) // len(rows)]
+    chosen = f"{option_name(choice.chosen.options)} with {counted(len(stumps_of(choice.model)), 'stump')}"
     return Table(
         "Options tried, in order of preference",
-        ["features", "rate", "stumps", "training", *scores],
+        ["features", "rate", "stumps", "training days", *scores],
         list(rows.values()),
-        dict.fromkeys(["training", *scores], ".1%"),
+        dict.fromkeys(["training days", *scores], ".1%"),
+        note=f"The unseen days are the last {len(choice.validation_days):,}, answered in blocks by stumps "
+        f"learned from the days before each. Chose {chosen}: the first that no other beats on them by "
+        f"{CLEAR_LEAD} standard errors. For the estimate at the top, this choice too was made before each "
+        "block.",
     )
 
 
-def _reason(choice: Choice) -> str:
-    chosen = choice.chosen
-    fitting = [candidate for candidate in choice.candidates if candidate.training_accuracy >= GOOD_FIT]
-    fit = f"gets at least {GOOD_FIT:.0%} of the training days right"
-    smallest = "the fewest stumps within a standard error of the best on validation"
-    behind = f"{CLEAR_LEAD} standard errors behind another on validation"
-    if chosen.training_accuracy >= GOOD_FIT:
-        why = f"the first option that {fit} and is not {behind}"
-    elif fitting:
-        why = f"{smallest}, since each option that {fit} is {behind}"
-    else:
-        why = f"{smallest}, since no option {fit}"
-    return f"Chose {option_name(chosen.options)} with {counted(chosen.stumps, 'stump')}: {why}."
+def _cost_of_fitting(choice: Choice) -> list[str]:
+    """Boosting until every training day is right, against stopping early, with the chosen options."""
+    tried = [at for at, rival in enumerate(choice.candidates) if rival.options == choice.chosen.options]
+    longest = choice.candidates[tried[0]].model
+    if len(tried) == 1 or len(stumps_of(longest)) <= FEW_STUMPS:
+        return []
+    full, few = choice.validation[tried]
+    points = 100 * (few.mean() - full.mean())
+    going_on = "Fitting every day" if hits(longest, choice.days).all() else "Boosting to the end"
+    change = f"{'costs' if points >= 0 else 'gains'} {abs(points):.1f} points"
+    noise = ": within noise" if abs(lead_over(full, few)) <= Z_95 else ""
+    return [f"{going_on} {change} on unseen days against stopping at {FEW_STUMPS} stumps{noise}."]
 
 
-def _method(choice: Choice) -> str:
-    return (
-        f"Validation answers the last {len(choice.validation_days):,} days in blocks, each from the days "
-        "before it. For the estimate on unseen days, the features and this choice were made afresh for every "
-        "block."
-    )
+def _closing(saved_to: Path | None) -> str:
+    if saved_to is None:
+        return "The stumps are not in a file yet: save(FILE) writes them."
+    return f"Saved to {saved_to}. `stockboost show {saved_to}` prints the whole model."
 
 
-def _charts(choice: Choice) -> list[Chart]:
-    days, ensemble = choice.days, choice.ensemble
-    curves = {
-        "training days": Curve.from_none_on(ensemble.hits(days).mean(axis=1)),
-        "unseen days (validation)": Curve.from_none_on(choice.validation_curve),
-    }
-    actual = choice.validation_days.went_up
-    confusion = confusion_matrix(actual.astype(int), (actual == choice.unseen_hits).astype(int), 2)
-    years = {"learn": choice.unseen_hits, "the earlier days' majority": choice.majority_hits}
-    on_unseen = f"On the unseen days, {choice.validation_days.period}."
-    return [
-        curves_chart({"": curves}),
-        influence_chart(ensemble),
-        replace(confusion_chart(DIRECTIONS, confusion), note=on_unseen),
-        years_chart(choice.validation_days, years, on_unseen),
-    ]
+def _options_data(options: BoostingOptions) -> dict[str, Any]:
+    return {"family": options.features, **asdict(options)}

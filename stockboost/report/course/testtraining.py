@@ -1,31 +1,33 @@
 """The report of `testtraining`: how saved stumps do on some days."""
 
+from dataclasses import replace
 from itertools import compress
 
 from stockboost.arrays import Bools
 from stockboost.course.days import DIRECTIONS, Days
-from stockboost.course.ensemble import Ensemble
-from stockboost.course.source import Source
-from stockboost.course.training import Training
+from stockboost.course.model import hits_by_size, margins
+from stockboost.course.selection import DaySelection
+from stockboost.course.training import is_training_day
 from stockboost.evaluation.intervals import wilson_interval
 from stockboost.evaluation.metrics import confusion_matrix, majority
+from stockboost.learners.model import Model
+from stockboost.learners.record import TrainingRecord
 from stockboost.messages import counted
-from stockboost.report.charts import confusion_chart
-from stockboost.report.course.charts import Curve, curves_chart, influence_chart, years_chart
-from stockboost.report.course.stumps import basket_tables, stumps_table
+from stockboost.report.course.charts import Curve, curves_chart, margins_chart, shares_chart, years_charts
+from stockboost.report.course.model import model_sections
 from stockboost.report.document import Report, Section, Table
 
 _SIZES = (1, 3, 5, 10)
 _MISSES_PRINTED = 30
 
 
-def training_report(ensemble: Ensemble, training: Training, source: Source, days: Days) -> Report:
-    hits, margins = ensemble.hits(days), ensemble.margins(days.returns)
+def training_report(model: Model, selection: DaySelection, days: Days) -> Report:
+    training, hits, day_margins = model.training, hits_by_size(model, days), margins(model, days.returns)
     right, accuracy = hits[-1], hits.mean(axis=1)
-    actual, predicted = days.went_up.astype(int), (margins > 0).astype(int)
+    actual, predicted = days.went_up.astype(int), (day_margins > 0).astype(int)
     confusion = confusion_matrix(actual, predicted, 2)
     commoner, commoner_share = majority(actual)
-    sizes = [*(size for size in _SIZES if size < len(ensemble)), len(ensemble)]
+    sizes = [*(size for size in _SIZES if size < len(accuracy)), len(accuracy)]
 
     every_day = Table(
         "Every day",
@@ -33,7 +35,7 @@ def training_report(ensemble: Ensemble, training: Training, source: Source, days
         [
             (str(date), DIRECTIONS[said], DIRECTIONS[was], margin, move)
             for date, said, was, margin, move in zip(
-                days.dates, predicted, actual, margins, days.index_returns, strict=True
+                days.dates, predicted, actual, day_margins, days.index_returns, strict=True
             )
         ],
     )
@@ -43,48 +45,46 @@ def training_report(ensemble: Ensemble, training: Training, source: Source, days
         _what_it_shows(training, days, right),
     ]
     curves = {
-        "these days": Curve.from_none_on(accuracy),
-        "unseen days (validation by learn)": Curve(
-            list(training.validation), list(training.validation.values())
-        ),
+        "these days": Curve.of_every_size(accuracy),
+        "unseen days, by learn": Curve(list(training.validation), list(training.validation.values())),
     }
     sections: list[Section] = [
         curves_chart({"": curves}),
         Table(
             "Accuracy by number of stumps",
-            ["stumps", "these days", "validation by learn"],
-            [(size, accuracy[size], training.validation.get(size)) for size in sizes],
-            {"these days": ".1%", "validation by learn": ".1%"},
+            ["stumps", "these days", "unseen days, by learn"],
+            [(size, accuracy[size - 1], training.validation.get(size)) for size in sizes],
+            {"these days": ".1%", "unseen days, by learn": ".1%"},
         ),
-        influence_chart(ensemble),
-        confusion_chart(DIRECTIONS, confusion),
+        margins_chart(model, days),
         Table(
             "Confusion matrix, in days",
             ["index went", *(f"answered {direction}" for direction in DIRECTIONS)],
             [(direction, *counts) for direction, counts in zip(DIRECTIONS, confusion, strict=True)],
         ),
-        years_chart(days, {"the stumps": right, f"always {DIRECTIONS[commoner]}": actual == commoner}),
+        *years_charts(days, {"the stumps": right, f"always {DIRECTIONS[commoner]}": actual == commoner}),
         _missed(every_day, right),
-        stumps_table(ensemble, days, page_only=True),
-        *basket_tables(ensemble, page_only=True),
+        shares_chart(model),
+        *(replace(table, page_only=True) for table in model_sections(model).values()),
     ]
     data = {
         "accuracy": right.mean(),
         "majority": commoner_share,
-        "training_days": training.covers(days).sum(),
+        "training_days": is_training_day(training, days).sum(),
         "confusion": {"classes": DIRECTIONS, "counts": confusion},
-        "accuracy_by_stumps": {str(size): accuracy[size] for size in sizes},
+        "accuracy_by_stumps": {str(size): accuracy[size - 1] for size in sizes},
         "days": [dict(zip(every_day.columns, row, strict=True)) for row in every_day.rows],
     }
-    return Report("Saved stumps, scored", verdict, sections, data, every_day, source.described(days))
+    return Report("Saved stumps, scored", verdict, sections, data, every_day, selection.described(days))
 
 
-def _what_it_shows(training: Training, days: Days, right: Bools) -> str:
-    unseen = right[~training.covers(days)]
+def _what_it_shows(training: TrainingRecord, days: Days, right: Bools) -> str:
+    unseen = right[~is_training_day(training, days)]
     if not unseen.size:
-        low, high = wilson_interval(training.unseen_accuracy, training.unseen_days)
+        assert training.score and training.score.value is not None
+        low, high = wilson_interval(training.score.value, training.score.rows)
         return (
-            f"These are training days. On unseen days, learn estimated {training.unseen_accuracy:.1%} "
+            f"These are training days. On unseen days, learn estimated {training.score.value:.1%} "
             f"(95% interval {low:.1%} to {high:.1%})."
         )
     low, high = wilson_interval(unseen.mean(), len(unseen))

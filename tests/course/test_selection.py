@@ -1,21 +1,20 @@
 import logging
-from datetime import datetime
 
 import numpy as np
 import pytest
 
-from stockboost.course.source import DOW, Source, read_days
+from stockboost.course.selection import DOW, DaySelection, read_days
 from stockboost.errors import StockboostError
 from tests.course.markets import bar
 
 HEADER = "date,ticker,open,high,low,close,volume\n"
 
 
-def source(folder, prices, index, tickers=("A", "B"), **options):
+def selection(folder, prices, index, tickers=("A", "B"), **options):
     """Bars are (day of January 2024, ticker, move)."""
     for name, bars in {"prices.csv": prices, "index.csv": index}.items():
         (folder / name).write_text(HEADER + "".join(bar(f"2024-01-{day}", *rest) for day, *rest in bars))
-    return Source((folder / "prices.csv",), folder / "index.csv", tickers, **options)
+    return DaySelection((folder / "prices.csv",), (folder / "index.csv",), tickers, **options)
 
 
 def both(*days):
@@ -27,7 +26,7 @@ def index(*days):
 
 
 def test_the_training_year():
-    days = read_days(Source())
+    days = read_days(DaySelection())
     assert (len(days), days.period, days.tickers) == (253, "2011-09-08 to 2012-09-07", DOW)
     assert np.abs(days.returns[:, DOW.index("KO")]).max() < 0.05  # its split is no move
 
@@ -35,7 +34,7 @@ def test_the_training_year():
 def test_days_are_joined_on_date_and_what_is_left_out_is_reported(tmp_path, caplog):
     caplog.set_level(logging.INFO)
     prices = [*both(15, 17), (16, "A", 0.01), (19, "B", -0.02, 7), (19, "A", 0.03), (19, "C", 0.5)]
-    days = read_days(source(tmp_path, prices, [*index(12, 15, 16, 18), (19, "I", 0)]))
+    days = read_days(selection(tmp_path, prices, [*index(12, 15, 16, 18), (19, "I", 0)]))
     assert list(map(str, days.dates)) == ["2024-01-15", "2024-01-19"]
     np.testing.assert_allclose(days.returns, [[0.01, 0.01], [0.03, -0.02]])
     assert days.went_up.tolist() == [True, False]
@@ -48,8 +47,8 @@ def test_days_are_joined_on_date_and_what_is_left_out_is_reported(tmp_path, capl
 
 
 def test_from_and_to_are_inclusive(tmp_path):
-    dates = {"first": datetime(2024, 1, 16), "last": datetime(2024, 1, 17)}
-    days = read_days(source(tmp_path, both(15, 16, 17, 18), index(15, 16, 17, 18), **dates))
+    dates = {"first": np.datetime64("2024-01-16"), "last": np.datetime64("2024-01-17")}
+    days = read_days(selection(tmp_path, both(15, 16, 17, 18), index(15, 16, 17, 18), **dates))
     assert days.period == "2024-01-16 to 2024-01-17"
 
 
@@ -58,7 +57,7 @@ def test_from_and_to_are_inclusive(tmp_path):
     [
         (both(15), index(15), {"tickers": ("A", "Z")}, "no prices for Z.*--tickers"),
         (both(15), index(16), {}, "no date in common"),
-        (both(15), index(15), {"first": datetime(2025, 1, 1)}, "runs from 2024-01-15 to 2024-01-15"),
+        (both(15), index(15), {"first": np.datetime64("2025-01-01")}, "runs from 2024-01-15 to 2024-01-15"),
         (
             [(15, "A", 0.01), (16, "B", 0.01)],
             index(15, 16),
@@ -71,4 +70,4 @@ def test_from_and_to_are_inclusive(tmp_path):
 )
 def test_refusals(tmp_path, prices, index_bars, options, message):
     with pytest.raises(StockboostError, match=message):
-        read_days(source(tmp_path, prices, index_bars, **options))
+        read_days(selection(tmp_path, prices, index_bars, **options))
