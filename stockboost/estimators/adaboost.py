@@ -89,6 +89,7 @@ class AdaBoostClassifier(Classifier, _AdaBoost):
         learning_rate: float = 1.0,
         update: str = "halved",
         resample: bool = False,
+        threshold: float = 0.5,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:

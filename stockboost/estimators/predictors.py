@@ -11,9 +11,10 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from stockboost.arrays import Floats
+from stockboost.checks import check_number
 from stockboost.errors import StockboostError
 from stockboost.estimators.adapter import Adapter
-from stockboost.learners.base import Examples, as_shares
+from stockboost.learners.base import Examples, as_shares, check_threshold
 from stockboost.learners.interface import Answers
 from stockboost.learners.model import Model
 from stockboost.learners.recipe import plain_settings
@@ -37,19 +38,29 @@ class Predictor(Adapter):
         target, classes = self._encode_target(labels)
         examples = Examples(features, target, len(classes), sample_weight, preprocessing.category_counts)
         examples = self._with_class_weights(examples, labels)
+        threshold = self._threshold(len(classes))
 
         learner = learner_named(self._kind).fit(examples, settings, seed=seed, jobs=self._jobs())
         record = TrainingRecord(
             rows=len(features), learner=self._kind, settings=plain_settings(settings), seed=seed
         )
         name = y.name if isinstance(getattr(y, "name", None), str) and y.name else "target"
-        return self._adopt(Model(preprocessing, None, learner, name, classes, training=record))
+        return self._adopt(
+            Model(preprocessing, None, learner, name, classes, training=record, threshold=threshold)
+        )
 
     def _encode_target(self, labels: np.ndarray) -> tuple[np.ndarray, tuple[Label, ...]]:
         return labels, ()
 
     def _with_class_weights(self, examples: Examples, labels: np.ndarray) -> Examples:
         return examples
+
+    def _threshold(self, n_classes: int) -> float | None:
+        """None for the usual one, which leaves the choice of class to the learner."""
+        threshold = getattr(self, "threshold", 0.5)
+        check_number("threshold", threshold, 0, 1)
+        check_threshold(threshold, n_classes)
+        return None if threshold == 0.5 else float(threshold)
 
     def _answers(self, X: Any) -> Answers:
         """With the calibration and the threshold of a loaded model."""

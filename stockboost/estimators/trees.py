@@ -44,6 +44,7 @@ class DecisionTreeClassifier(Classifier, HasImportances):
         min_samples_leaf: int | float = 1,
         min_weight_fraction_leaf: float = 0.0,
         max_features: int | float | str | None = None,
+        threshold: float = 0.5,
         class_weight: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -65,7 +66,8 @@ class _Forest(HasImportances):
 
     def _setting_values(self) -> dict[str, Any]:
         # To scikit-learn None means every feature; to `ForestSettings` it means the default.
-        return super()._setting_values() | ({"max_features": 1.0} if self.max_features is None else {})
+        max_features = 1.0 if self.max_features is None else self.max_features
+        return super()._setting_values() | {"max_features": max_features, "tree_scores": False}
 
 
 class RandomForestRegressor(Regressor, _Forest):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import discriminant_analysis, ensemble, linear_model, neighbors, tree
-from sklearn.base import clone, is_regressor
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.datasets import load_iris, make_classification
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
@@ -149,6 +149,19 @@ def test_without_early_stopping_there_are_exactly_so_many_rounds():
     assert len(stages) == boosted(7).n_estimators_ == 7
     assert stages[2] == pytest.approx(boosted(3).predict_proba(FLOWERS))
     assert not hasattr(estimators.GradientBoostingClassifier(), "staged_predict")
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if is_classifier(small(name))])
+def test_the_threshold_decides_and_is_saved(name, tmp_path):
+    features, target = make_classification(200, 4, flip_y=0.3, random_state=0)
+    features = features.round()
+    fitted = small(name).set_params(threshold=0.45).fit(features, target)
+    fitted.save(tmp_path / "model.json")
+    loaded = estimators.load(tmp_path / "model.json")
+    assert loaded.threshold == 0.45
+    assert (loaded.predict(features) == (fitted.predict_proba(features)[:, 1] > 0.45)).all()
+    with pytest.raises(StockboostError, match="two classes"):
+        fitted.fit(FLOWERS, SPECIES)
 
 
 def test_an_l1_penalty_is_refused():
