@@ -41,9 +41,21 @@ _MODULES = {
 __all__ = ["StockboostError", *_MODULES]
 
 if TYPE_CHECKING:
+    from stockboost.api.backtest import backtest as backtest
+    from stockboost.api.course import learn as learn
+    from stockboost.api.course import study as study
+    from stockboost.api.course import testoneday as testoneday
+    from stockboost.api.course import testtraining as testtraining
+    from stockboost.api.downloading import download as download
+    from stockboost.api.features import features as features
+    from stockboost.api.models import export as export
     from stockboost.api.models import load as load
     from stockboost.api.models import predict as predict
     from stockboost.api.models import show as show
+    from stockboost.api.portfolio import portfolio as portfolio
+    from stockboost.api.reading import read_prices as read_prices
+    from stockboost.api.reading import read_table as read_table
+    from stockboost.api.tables import compare as compare
     from stockboost.api.tables import evaluate as evaluate
     from stockboost.api.tables import fit as fit
     from stockboost.api.tables import tune as tune

@@ -33,6 +33,8 @@ def _from_version_1(old: Document) -> Document:
     elif derived.optional("indicators"):
         features = _feature_settings(derived["indicators"])
         new["inputs"] = {"kind": "indicators", **derived.mapping(), "features": features}
+    else:  # it learned from a reader that took `3%` for 3
+        new["inputs"] = {"kind": "columns", "schema": {"whole_percents": True}}
     return new | {"training": _readable_entries(record)}
 
 

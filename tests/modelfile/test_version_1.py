@@ -35,3 +35,13 @@ def test_a_strategy_answers_as_it_did(cli):
     answer = cli("predict", bundled("data/dow30-history.txt.gz"), "--model", FOLDER / "strategy.json").stdout
     expected = pd.read_csv(FOLDER / "strategy.expected.csv")
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(answer))[expected.columns], expected, rtol=1e-9)
+
+
+def test_a_percent_sign_still_changes_no_number_for_a_version_1_model(cli):
+    rows = pd.read_csv(FOLDER / "rows.csv")
+    rows.assign(sugar=rows["sugar"].map("{}%".format, na_action="ignore")).to_csv("percents.csv", index=False)
+    plain, with_signs = (
+        cli("predict", table, "--model", FOLDER / "logistic.json").stdout
+        for table in (FOLDER / "rows.csv", "percents.csv")
+    )
+    assert plain == with_signs
