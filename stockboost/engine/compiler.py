@@ -56,8 +56,8 @@ class _Kernel:
             self._dispatcher, self._folder = self.uncached, None
             return self.uncached(*arguments, **keywords)
         finally:
-            if (folder := self._folder) and len(dispatcher.signatures) > self._signatures_sealed:
-                self._signatures_sealed = len(dispatcher.signatures)
+            if (folder := self._folder) and len(dispatcher.overloads) > self._signatures_sealed:
+                self._signatures_sealed = len(dispatcher.overloads)
                 if dispatcher.stats.cache_misses:
                     cache.seal(folder)
 
