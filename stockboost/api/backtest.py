@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
@@ -34,7 +34,7 @@ from stockboost.trading.walkforward import Schedule
 if TYPE_CHECKING:
     from stockboost.api.models import ModelLike
 
-DatedLike = pd.DataFrame | pd.Series | FilePath
+DatedLike: TypeAlias = pd.DataFrame | pd.Series | FilePath
 
 
 class BacktestResult(Result):
@@ -82,9 +82,9 @@ def backtest(
 ) -> BacktestResult:
     """Trade a learner's forecasts, your own signals or positions, or a saved strategy, after costs.
 
-    `learner` is a name or a scikit-learn estimator. With it, `model` is a file to save the strategy in; alone,
-    it is a saved strategy, which is tested on the bars after its training. `options` are those of the command,
-    such as `stop_loss="2atr"`; `--from`, `--to` and `--with` are `first`, `last` and `with_`.
+    `learner` is a name or a scikit-learn estimator. With it, `model` is a file to save the strategy in.
+    Alone, `model` is a saved strategy, which is tested on the bars after its training. `options` are those of
+    the command, such as `stop_loss="2atr"`; `--from`, `--to` and `--with` are `first`, `last` and `with_`.
     """
     keywords = Keywords(options, BarOptions, TradeOptions, FeatureOptions, Schedule, ReadOptions)
     bar_options, features, reading = keywords[BarOptions], keywords[FeatureOptions], keywords[ReadOptions]
@@ -125,8 +125,8 @@ def backtest(
 
     if tickers is not None:
         market = load_market(prices, tickers, bar_options, reading)
-        traded = pd.concat([loaded.traded for loaded in market.values()])
-        trials = experiment(traded).run_each(market, jobs, scheduler)
+        longest = max((loaded.traded for loaded in market.values()), key=len)
+        trials = experiment(longest).run_each(market, jobs, scheduler)
         result = BacktestResult(lambda: tickers_report(trials, sources), trials.tests)
     else:
         with naming_file(next(iter(price_paths(prices)), None)):

@@ -14,6 +14,7 @@ from stockboost.data.prices import PricesLike, ignored_columns, read_bars, read_
 from stockboost.errors import StockboostError, notices
 from stockboost.messages import quoted, some
 from stockboost.trading.bars import BarSettings, Loaded, bars_between, prepare_bars
+from stockboost.trading.findings import Findings
 from stockboost.trading.splits import StatedSplit, parse_splits
 from stockboost.trading.timeframes import parse_timeframe
 
@@ -92,10 +93,13 @@ def _prepared(traded: pd.DataFrame, options: BarOptions) -> dict[str, Loaded]:
             raise StockboostError(
                 f"--stock-split names {split.ticker}, but the bars are of {some(by_ticker)}."
             )
-    return {
-        ticker: Loaded(*prepare_bars(own, options.settings(ticker)), own)
+    findings = Findings(of_many=len(by_ticker) > 1)
+    market = {
+        ticker: Loaded(*prepare_bars(own, options.settings(ticker), findings), own)
         for ticker, own in sorted(by_ticker.items())
     }
+    findings.report()
+    return market
 
 
 def _day(option: str, given: date | str | None) -> date | None:

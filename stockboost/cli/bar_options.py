@@ -44,7 +44,8 @@ WALK = [
         "--refit-every",
         type=int,
         metavar="N",
-        help="Refit every N bars.  [default: after a year, half the window, or growth of the history by half]",
+        help="Refit every N bars.  [default: after a year or half the window, or when"
+        " the history has grown by half]",
     ),
     click.option("--folds", type=int, metavar="N", help="Refit N times at equal steps instead."),
 ]

@@ -273,7 +273,7 @@ def simulate_grid(
 def simulate_each_bar(
     bars: np.ndarray, lone_signal: Ints, terms: Terms, exits: np.record, outcomes: np.ndarray
 ) -> None:
-    """For each bar but the last, the trade that `lone_signal` there would make. Its bars count from that one."""
+    """The trade that `lone_signal` would make at each bar but the last. Its bars count from that one."""
     equity = np.empty(len(bars))
     for bar in range(len(bars) - 1):
         simulate(bars[bar:], lone_signal, terms, exits, outcomes[bar : bar + 1], equity)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from stockboost.checks import check_number
 from stockboost.inputs.features import FeatureSettings
@@ -38,7 +38,7 @@ class Indicators:
             check_number("max_bars", self.max_bars, 1, 1_000_000, whole=True)
 
     @property
-    def exits(self) -> dict[str, str | int | bool]:
+    def exits(self) -> dict[str, Any]:
         """The options for leaving a trade that were given."""
         names = ("stop_loss", "take_profit", "max_bars", "long_only", "hold")
         return {name: value for name in names if (value := getattr(self, name))}

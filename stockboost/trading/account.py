@@ -46,6 +46,9 @@ class TradeRules:
         return None if exits.stop and exits.target else self.expiry
 
 
+PLAIN_RULES = TradeRules()
+
+
 @dataclass(frozen=True)
 class Account:
     deposit: float = 10_000
@@ -83,7 +86,7 @@ class Plan:
     targets: Sequence[Distance | None] = (None,)
     #: The share of the period on which a grid is tuned; the rest is traded.
     tuning_share: float = 0.5
-    rules: TradeRules = field(default_factory=TradeRules)
+    rules: TradeRules = PLAIN_RULES
 
     def __post_init__(self) -> None:
         if len(self.stops) * len(self.targets) > MAX_CELLS:

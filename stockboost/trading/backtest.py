@@ -44,7 +44,7 @@ class Tuning:
 class Backtest:
     """`signals` traded from the bar `start` on, or from their own first bar if that is later.
 
-    Every figure is of the bars in `period`. Those that the verdict can do without are worked out when asked for.
+    Every figure is of the bars in `period`. Some are worked out only when they are asked for.
     """
 
     def __init__(
@@ -52,7 +52,7 @@ class Backtest:
         bars: pd.DataFrame,
         instrument: Instrument,
         signals: Signals,
-        plan: Plan = Plan(),
+        plan: Plan,
         *,
         start: int = 0,
         jobs: int | None = None,
@@ -79,7 +79,7 @@ class Backtest:
 
         traded = self.tester.bars
         self.dates = traded["date"].to_numpy()
-        self.buy_and_hold = Tester(traded, instrument, plan.account).run(np.ones(len(traded)), Exits())
+        self.buy_and_hold = Tester(traded, instrument, plan.account).run(np.ones(len(traded), int), Exits())
         self.luck_scores: Floats = luck_scores(self.run, traded)
         #: One of many backtests is given the luck of the best of them instead.
         self.luck: Luck = luck_of_each([self.luck_scores])[0]

@@ -10,13 +10,16 @@ import pandas as pd
 
 from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_number
+from stockboost.data.names import PRICES
 from stockboost.tables.frames import TableError
 from stockboost.trading.cleaning import tradable_bars
+from stockboost.trading.findings import Findings
 from stockboost.trading.instrument import Instrument
 from stockboost.trading.splits import find_adjustment
 from stockboost.trading.timeframes import resampled
 
 ATR_PERIOD = 14
+_READ = ("date", *PRICES, "volume", "adjusted_close", "spread")
 
 
 @dataclass(frozen=True)
@@ -41,47 +44,50 @@ class Loaded(NamedTuple):
 
 
 def prepare_bars(
-    traded: pd.DataFrame, settings: BarSettings = BarSettings()
+    traded: pd.DataFrame, settings: BarSettings = BarSettings(), findings: Findings | None = None
 ) -> tuple[pd.DataFrame, Instrument]:
     """From what `read_bars` gives: `date`, the four prices, `volume`, `atr`, `scale` and perhaps `spread`.
 
     Prices are the worth of one share of the first bar, with its dividends reinvested. Divided by `scale`,
     they are the prices as traded. If the bars tell of dividends, `dividend_factor` is their part of `scale`.
+    What is found in the bars is reported at once, unless `findings` are given to gather it.
     """
-    traded = tradable_bars(traded if "volume" in traded else traded.assign(volume=np.nan))
-    instrument = Instrument(str(traded["ticker"].iloc[0]), float(traded["open"].iloc[0]), settings.pip)
+    ticker, found = str(traded["ticker"].iloc[0]), findings or Findings()
+    read = {role: traded[role].to_numpy() for role in _READ if role in traded}
+    read = tradable_bars({"volume": np.full(len(traded), np.nan)} | read, ticker, found)
+    instrument = Instrument(ticker, float(read["open"][0]), settings.pip)
     infer = settings.infer_splits and not instrument.is_pair
-    by_splits, by_dividends = find_adjustment(traded, settings.splits, infer)
+    by_splits, by_dividends = find_adjustment(read, ticker, settings.splits, infer, found)
+    if findings is None:
+        found.report()
+
     scales = by_splits if by_dividends is None else by_splits * by_dividends
-    columns = {
-        role: traded[role].to_numpy() * scales
-        for role in ("open", "high", "low", "close", "spread")
-        if role in traded
+    columns = {"date": read["date"].copy()} | {
+        role: read[role] * scales for role in (*PRICES, "spread") if role in read
     }
     # Vendors leave some opens and closes just outside the range. A stop there was reached all the same.
-    columns["high"] = np.maximum.reduce([columns["high"], columns["open"], columns["close"]])
-    columns["low"] = np.minimum.reduce([columns["low"], columns["open"], columns["close"]])
-    columns |= {"volume": traded["volume"].to_numpy() / by_splits, "scale": scales}
+    columns["high"] = np.maximum(columns["high"], np.maximum(columns["open"], columns["close"]))
+    columns["low"] = np.minimum(columns["low"], np.minimum(columns["open"], columns["close"]))
+    columns |= {"volume": read["volume"] / by_splits, "scale": scales}
     if by_dividends is not None:
         columns["dividend_factor"] = by_dividends
-    bars = pd.DataFrame({"date": traded["date"].to_numpy(), **columns})
     if settings.timeframe:
-        bars = resampled(bars, settings.timeframe)
-    bars["atr"] = _average_true_range(bars)
-    return bars, instrument
+        joined = resampled(pd.DataFrame(columns), settings.timeframe)
+        columns = {name: column.to_numpy() for name, column in joined.items()}
+    columns["atr"] = _average_true_range(columns["high"], columns["low"], columns["close"])
+    return pd.DataFrame(columns, copy=False), instrument
 
 
 def counts_dividends(bars: pd.DataFrame) -> bool:
     return "dividend_factor" in bars
 
 
-def _average_true_range(bars: pd.DataFrame) -> Floats:
+def _average_true_range(highs: Floats, lows: Floats, closes: Floats) -> Floats:
     """Wilder's, which starts from the mean of the first ranges. Until then it is the mean of those so far."""
-    highs, lows, closes = (bars[role].to_numpy() for role in ("high", "low", "close"))
     ranges = np.maximum(highs[1:], closes[:-1]) - np.minimum(lows[1:], closes[:-1])
     means = ranges[:ATR_PERIOD].cumsum() / np.arange(1, len(ranges[:ATR_PERIOD]) + 1)
     later = pd.Series(np.append(means[-1:], ranges[ATR_PERIOD:])).ewm(alpha=1 / ATR_PERIOD, adjust=False)
-    return np.concatenate([highs[:1] - lows[:1], means[:-1], later.mean()])
+    return np.concatenate([highs[:1] - lows[:1], means[:-1], later.mean().to_numpy()])
 
 
 def bars_between(bars: pd.DataFrame, first: date | None, last: date | None) -> slice:

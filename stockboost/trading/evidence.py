@@ -79,7 +79,7 @@ def _share_of_majority(prices: Floats, ahead: int) -> float:
 def luck_scores(run: Run, bars: pd.DataFrame) -> Floats:
     """`shifted_scores` of the positions held, over each night and through each bar."""
     opens, closes = bars["open"].to_numpy(), bars["close"].to_numpy()
-    positions = np.column_stack([run.held_overnight(), run.held_in_bar()])[1:]
+    positions = np.column_stack([run.held_overnight(), run.held_in_bar()])[1:].astype(float)
     return shifted_scores(positions, np.column_stack([opens[1:] / closes[:-1], closes[1:] / opens[1:]]) - 1)
 
 

@@ -11,7 +11,7 @@ from stockboost.learners.recipe import Recipe
 from stockboost.progress import progress
 from stockboost.trading.backtest import Backtest
 from stockboost.trading.bars import Loaded, bars_between
-from stockboost.trading.extras import NO_EXTRAS, Extras
+from stockboost.trading.extras import Extras
 from stockboost.trading.feature_options import FeatureOptions
 from stockboost.trading.forecasts import Strategy, TrainingBars
 from stockboost.trading.luck import luck_of_each
@@ -31,14 +31,14 @@ class Trials(NamedTuple):
 class Experiment:
     #: A learner, or the user's own signals.
     source: Recipe | OwnSignals
-    trading: TradeOptions = TradeOptions()
-    features: FeatureOptions = FeatureOptions()
-    extras: Extras = NO_EXTRAS
-    schedule: Schedule = Schedule()
-    confidence: float = 0.0
-    first: date | None = None
-    last: date | None = None
-    seed: int = 0
+    trading: TradeOptions
+    features: FeatureOptions
+    extras: Extras
+    schedule: Schedule
+    confidence: float
+    first: date | None
+    last: date | None
+    seed: int
 
     def run(
         self, loaded: Loaded, jobs: int | None = None, alone: bool = True

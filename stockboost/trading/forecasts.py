@@ -40,8 +40,8 @@ class Strategy:
                 raise StockboostError(f"{kind} predicts quantities, not classes. Add --label return.")
         elif not learner.regresses or self.recipe.reduce == "lda":
             raise StockboostError(
-                f"{'lda' if learner.regresses else kind} needs classes, but --label return is a quantity. Use "
-                "a learner such as boost, forest or linear."
+                f"{'lda' if learner.regresses else kind} needs classes, but --label return is a quantity. "
+                "Use a learner such as boost, forest or linear."
             )
         elif self.confidence:
             raise StockboostError("A predicted return has no probability. Use --dead-zone, not --confidence.")
@@ -78,11 +78,12 @@ class TrainingBars:
         )
         decision = Decision(self.dataset.classes, strategy.confidence, strategy.labelling.dead_zone)
         learner = " then ".join(filter(None, [strategy.recipe.reduce, strategy.recipe.kind]))
+        folds = counted(len(refits), "walk-forward fold")
         return replace(
             decision.signals(self.bars, predicted, probabilities, model, strategy.features),
             start=skipped + refits[0].rows.start,
             horizon=strategy.labelling.horizon,
-            source=f"predicted by {learner} in {counted(len(refits), 'walk-forward fold')}{decision.describe()}",
+            source=f"predicted by {learner} in {folds}{decision.describe()}",
             leaks=self.leaks,
             refits=[
                 refit._replace(rows=slice(skipped + refit.rows.start, skipped + refit.rows.stop))

@@ -11,8 +11,9 @@ import numpy as np
 
 from stockboost.arrays import Floats
 
-#: Luck is ruled out if it does as well at most this often: the upper tail beyond a 95% range.
-MOST_CHANCE = 0.025
+#: Luck is ruled out if it does as well at most this often. Neighbouring shifts are much alike, so the usual
+#: 1 in 20 would leave no margin for keeping false alarms under 5%.
+MOST_CHANCE = 1 / 30
 #: Shifts of less than this share of the period are left out. A position moved slightly later keeps some of
 #: its timing, and one moved slightly earlier trades on the very prices that it was computed from.
 LEAST_SHIFT = 0.1

@@ -33,7 +33,8 @@ def whole_strategy(
     model: Model, strategy: Strategy, test: Backtest, settings: BarSettings, sources: Sequence[Path]
 ) -> Model:
     """The model, with the settings of its bars and the exits that `test` traded."""
-    zone, rules = strategy.labelling.dead_zone, test.plan.rules
+    distances, rules = (strategy.labelling.dead_zone, *test.exits), test.plan.rules
+    zone, stop, target = (None if distance is None else str(distance) for distance in distances)
     inputs = Indicators(
         test.instrument.name,
         settings.timeframe or bar_seconds(test.bars),
@@ -42,7 +43,9 @@ def whole_strategy(
         settings.infer_splits,
         settings.pip,
         strategy.confidence,
-        *(None if distance is None else str(distance) for distance in (zone, *test.exits)),
+        dead_zone=zone,
+        stop_loss=stop,
+        take_profit=target,
         max_bars=rules.max_bars,
         long_only=bool(rules.long_only),
         hold=not rules.reverses,
@@ -65,10 +68,10 @@ class StrategyOnBars:
         self,
         model: Model,
         prices: PricesLike,
-        reading: ReadOptions = DEFAULTS,
-        extras: FeatureOptions = FeatureOptions(),
+        reading: ReadOptions,
+        extras: FeatureOptions,
         ticker: str | None = None,
-        stated: BarSettings = BarSettings(),
+        stated: BarSettings | None = None,
     ) -> None:
         """`ticker` and the splits and pip of `stated` overrule the saved ones."""
         self.model, self.inputs = model, strategy_inputs(model)
@@ -76,12 +79,12 @@ class StrategyOnBars:
         if traded["ticker"].nunique() > 1:
             traded = read_bars(prices, reading, ticker=self.inputs.ticker, require_positive=True)
         with naming_file(Path(prices) if isinstance(prices, str | PathLike) else None):
-            self.bars, self.instrument = prepare_bars(traded, self._settings(traded, stated))
+            self.bars, self.instrument = prepare_bars(traded, self._settings(traded, stated or BarSettings()))
             own_extras = extras.extras(reading, traded).of(self.instrument.name)
             self.features, self.warm_up = compute_features(self.bars, self.inputs.features, own_extras)
         if self.instrument.name != self.inputs.ticker:
             notices.info(
-                f"The model learnt from {self.inputs.ticker}; these bars go by the name {self.instrument.name}."
+                f"The model learnt from {self.inputs.ticker}; these bars are of {self.instrument.name}."
             )
         zone = self.inputs.dead_zone
         dead_zone = parse_distance("dead_zone", zone, self.instrument) if zone else None

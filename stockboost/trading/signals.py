@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -122,42 +123,51 @@ class OwnSignals:
             by_bar, int(places.min()), self.kind, horizon, f"with the {self.kind}s of {self.table.name}"
         )
 
+    @cached_property
+    def _dates_by_ticker(self) -> dict[str, pd.Series]:
+        tickers = self.table.tickers
+        return {} if tickers is None else dict(list(self.table.dates.groupby(tickers.str.upper())))
+
     def _dates_of(self, ticker: str, alone: bool) -> pd.Series:
         """The dates of this instrument's rows, oldest first."""
-        dates, tickers = self.table.dates, self.table.tickers
-        if tickers is not None and not (alone and tickers.nunique() == 1):
-            dates = dates[tickers.str.upper() == ticker.upper()]
-            if dates.empty:
-                raise StockboostError(f"{self.table.name} has no {self.kind} for {ticker}.")
-        return dates.sort_values(kind="stable")
+        by_ticker = self._dates_by_ticker
+        if not by_ticker or (alone and len(by_ticker) == 1):
+            return self.table.dates.sort_values(kind="stable")
+        if ticker.upper() not in by_ticker:
+            raise StockboostError(
+                f"{self.table.name} has no {self.kind} for {ticker}, only for {some(by_ticker)}."
+            )
+        return by_ticker[ticker.upper()].sort_values(kind="stable")
 
     def _check(self, dates: pd.Series, sides: pd.Series, bars: pd.DataFrame) -> None:
         # A day's signal may come from its close. On the day's first bar, it would be traded too early.
         if not self.table.has_times and len(dates) > 1 and 0 < bar_seconds(bars) < 86_400:
             raise StockboostError(
-                f"{self.table.name} gives days, but the bars are shorter. Add each {self.kind}'s time, as in "
-                "2024-01-31 14:00, or test on daily bars with --timeframe 1d."
+                f"{self.table.name} gives days, but the bars are shorter. Add each {self.kind}'s time, as "
+                "in 2024-01-31 14:00, or test on daily bars with --timeframe 1d."
             )
         if (clashing := sides.notna() & (sides != sides.groupby(dates).transform("first"))).any():
             row = clashing.idxmax()
             raise StockboostError(
-                f"{self.table.place(row)}: {moment(dates[row].to_datetime64())} has two different {self.kind}s. "
-                "Remove one."
+                f"{self.table.place(row)}: {moment(dates[row].to_datetime64())} has two different "
+                f"{self.kind}s. Remove one."
             )
 
     def _places(self, dates: pd.Series, bars: pd.DataFrame, traded: pd.DataFrame) -> pd.Series:
-        """Each row's bar. A row of a bar that was left out goes to the bar before, and so to the same fill."""
+        """Each row's bar. A row of a bar that was left out goes to the bar before, and so the same fill."""
         inside = dates[dates.between(*bars["date"].iloc[[0, -1]])]
         if 0 < len(inside) < len(dates) and self.kind == "signal":
             notices.info(
-                f"{self.table.name}: signals dated outside the bars are left out: {len(dates) - len(inside):,}."
+                f"{self.table.name}: signals dated outside the bars are left out: "
+                f"{len(dates) - len(inside):,}."
             )
         known = traded if bar_seconds(traded) == bar_seconds(bars) else bars
         if (strays := ~inside.isin(known["date"]) & ~inside.isin(bars["date"])).any():
             row = strays.idxmax()
             raise StockboostError(
                 f"{self.table.place(row)}: no bar is dated {moment(inside[row].to_datetime64())}. Date each "
-                f"{self.kind} as the bar at whose close it was known ({strays.sum():,} of {len(dates):,} match none)."
+                f"{self.kind} as the bar at whose close it was known "
+                f"({strays.sum():,} of {len(dates):,} match none)."
             )
         return pd.Series(bars["date"].to_numpy().searchsorted(inside.to_numpy(), "right") - 1, inside.index)
 
@@ -165,7 +175,7 @@ class OwnSignals:
         returns_to_zero = int(((sides == 0) & (sides.shift(fill_value=0) != 0)).sum())
         if returns_to_zero > 1 and sides[sides != 0].nunique() == 1:
             raise StockboostError(
-                f"{self.table.name} goes from {sides[sides != 0].iloc[0]:g} to 0 {returns_to_zero:,} times, but a "
-                "signal of 0 closes nothing, so the first trade would never end. If 0 means flat, give it with "
-                "--positions. If these are entries, add --stop-loss, --take-profit or --max-bars."
+                f"{self.table.name} goes from {sides[sides != 0].iloc[0]:g} to 0 {returns_to_zero:,} times, "
+                "but a signal of 0 closes nothing, so the first trade would never end. If 0 means flat, give "
+                "it with --positions. If these are entries, add --stop-loss, --take-profit or --max-bars."
             )

@@ -12,7 +12,14 @@ from stockboost.arrays import Floats, Ints
 from stockboost.engine import fills
 from stockboost.progress import progress
 from stockboost.threads import core_count, in_parallel
-from stockboost.trading.account import Account, Exits, TradeRules, pays_recorded_spread, spreads_of
+from stockboost.trading.account import (
+    PLAIN_RULES,
+    Account,
+    Exits,
+    TradeRules,
+    pays_recorded_spread,
+    spreads_of,
+)
 from stockboost.trading.distances import NOISE, Distance, Unit, in_unit, known_atr
 from stockboost.trading.instrument import Instrument
 from stockboost.trading.performance import figures_from_totals
@@ -56,7 +63,7 @@ class Tester:
     __test__ = False  # not for pytest to collect
 
     def __init__(
-        self, bars: pd.DataFrame, instrument: Instrument, account: Account, rules: TradeRules = TradeRules()
+        self, bars: pd.DataFrame, instrument: Instrument, account: Account, rules: TradeRules = PLAIN_RULES
     ) -> None:
         self.bars, self.instrument, self.account, self.rules = bars, instrument, account, rules
         self._dates = bars["date"].to_numpy()

@@ -39,14 +39,23 @@ def timeframe_name(seconds: int) -> str:
 
 def bar_seconds(bars: pd.DataFrame) -> int:
     """The commonest step from one bar to the next, which passes over nights and weekends."""
-    steps, counts = np.unique(np.diff(bars["date"].to_numpy("datetime64[s]")), return_counts=True)
-    return int(steps[counts.argmax()].astype(int)) if len(steps) else 0
+    return _commonest(_steps(bars["date"].to_numpy()))
 
 
-def after_gaps(bars: pd.DataFrame) -> np.ndarray:
-    """Whether each bar comes after a break longer than any holiday."""
-    steps = np.diff(bars["date"].to_numpy("datetime64[s]")).astype(int)
-    return np.append(False, steps > max(_LONGEST_HOLIDAY, 5 * bar_seconds(bars)))
+def after_gaps(dates: np.ndarray) -> np.ndarray:
+    """Whether each bar comes after a break that is longer than any holiday, and than a few bars."""
+    steps = _steps(dates)
+    is_long = steps > _LONGEST_HOLIDAY
+    return np.append(False, is_long & (steps > 5 * _commonest(steps)) if is_long.any() else is_long)
+
+
+def _steps(dates: np.ndarray) -> np.ndarray:
+    return np.diff(dates) // np.timedelta64(1, "s")
+
+
+def _commonest(steps: np.ndarray) -> int:
+    distinct, counts = np.unique(steps, return_counts=True)
+    return int(distinct[counts.argmax()]) if len(distinct) else 0
 
 
 def resampled(bars: pd.DataFrame, seconds: int) -> pd.DataFrame:

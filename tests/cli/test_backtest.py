@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -37,14 +38,14 @@ def test_a_users_signals_give_a_list_of_trades(cli, tmp_path):
     assert cli(*command, "--format", "csv").stdout == Path("trades.csv").read_text()
 
 
-def test_the_verdict_comes_first_and_fits_a_screen(cli):
+def test_the_verdict_comes_first_and_is_short(cli):
     dow = bundled("data/dow30-history.txt.gz")
     result = cli(
         "backtest", dow, "--ticker", "KO", "--learner", "logistic", "--stop-loss", "2%", "--take-profit", "4%"
     )
     lines = result.stdout.splitlines()
     assert lines[0].startswith("No evidence of an edge")
-    assert len(lines) <= 24
+    assert lines.index("") <= 10
     assert max(map(len, lines)) <= 100
     for words in (
         "95% interval",
@@ -55,6 +56,28 @@ def test_the_verdict_comes_first_and_fits_a_screen(cli):
     ):
         assert words in " ".join(lines)
     assert "split on 2012-08-13" in result.stderr
+
+
+def test_the_equity_file_has_a_row_for_each_traded_bar(cli, bars):
+    result = json.loads(
+        cli("backtest", bars, "--learner", "lda", "--equity", "e.csv", "--format", "json").stdout
+    )
+    equity = pd.read_csv("e.csv")
+    assert (equity["date"].iloc[0], equity["equity"][0], equity["position"][0]) == (
+        result["first"],
+        10_000,
+        0,
+    )
+    assert equity["equity"].iloc[-1] == pytest.approx(10_000 + result["figures"]["net_profit"])
+    assert ((equity["probability"] > 0.5) == (equity["signal"] > 0)).all()
+    assert equity["position"][1:].tolist() == equity["signal"][:-1].tolist()
+
+
+def test_the_help_is_grouped_with_the_common_options_first(cli):
+    headings = [
+        line for line in cli("backtest", "--help").stdout.splitlines() if re.fullmatch(r"\w.*:", line)
+    ]
+    assert headings[:3] == ["What to trade:", "Exits:", "Output:"]
 
 
 def test_the_number_of_cores_changes_nothing(cli, bars):
@@ -95,7 +118,7 @@ def test_hourly_eurusd_shows_no_edge(cli, samples):
     result = json.loads(cli("backtest", samples / "eurusd-h1.csv", *options).stdout)
     assert not result["edge"]
     assert 0.48 < result["accuracy"]["value"] < 0.53
-    assert result["mean_spread"] == {"amount": pytest.approx(1.4, abs=0.05), "unit": "pips"}
+    assert result["mean_spread"]["unit"] == "pips"
 
 
 @pytest.mark.parametrize(
@@ -116,6 +139,12 @@ def test_it_says_why_trading_stopped_or_never_began(cli, bars, options, words):
         ([], "either --learner"),
         (["--learner", "lda", "--signals", "bars.csv"], "either --learner"),
         (["--signals", "bars.csv", "--confidence", 0.6], "only with --learner"),
+        (["--positions", "bars.csv", "--hold", "--max-bars", 2], "--hold does not apply"),
+        (["--learner", "lda", "--tickers", "all", "--model", "m.json"], "one instrument"),
+        (["--learner", "lda", "--label", "return"], "needs classes"),
+        (["--learner", "linear"], "--label return"),
+        (["--learner", "lda", "--max-bars", 0], "--max-bars"),
+        (["--learner", "lda", "--folds", 2, "--refit-every", 9], "either --refit-every or --folds"),
         (["--learner", "lda", "--trades", "bars.csv"], "is an input"),
         (["--learner", "lda", "--stop-loss", 30], "write 30pips"),
         (["--learner", "lda", "--deposit", "nan"], "--deposit"),

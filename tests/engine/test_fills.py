@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
+import talib
 from numpy.testing import assert_allclose
 
 from benchmarks.peers.following import UNITS, backtester
 from stockboost.engine.fills import REASONS
-from stockboost.trading.account import FREE, Account, Exits
+from stockboost.trading.account import FREE, Account, Exits, TradeRules
 from stockboost.trading.bars import prepare_bars
 from stockboost.trading.distances import Distance
-from stockboost.trading.tester import Tester
+from stockboost.trading.tester import Tester, barrier_outcomes
 from tests.trading.markets import PRICES, spelt, wandering
 
 FIVES = Exits(Distance(5), Distance(5))
@@ -19,7 +20,8 @@ QUIET = "100/101/99/100"
 
 
 def run(traded, signals, exits=FIVES, target_first=False, **terms):
-    tester = Tester(*prepare_bars(traded), Account(**{"spread": FREE, "lots": 1} | terms))
+    rules = TradeRules(**{name: terms.pop(name) for name in vars(TradeRules()) if name in terms})
+    tester = Tester(*prepare_bars(traded), Account(**{"spread": FREE, "lots": 1} | terms), rules)
     return tester.run(np.pad(signals, (0, len(traded) - len(signals))), exits, target_first=target_first)
 
 
@@ -118,14 +120,42 @@ def test_a_share_paid_in_full_is_never_sold_by_force_but_a_short_is():
     assert (listed(ruined), ruined.equity[-1]) == ([(-1, 1, 100, 1, 200, "margin")], 0)
 
 
-def plain_loop(traded, signals, stop, target, reverses, spread):
-    """Bar by bar, with the whole equity in each trade."""
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_long_receives_a_dividend_and_a_short_pays_it(side):
+    traded = spelt(100, 100, 98, 98, adjusted_close=98.0)
+    assert run(traded, [side], Exits()).net == pytest.approx(0, abs=1e-8)
+    assert run(traded.drop(columns="adjusted_close"), [side], Exits()).net == -2 * side
+
+
+def test_a_stop_is_an_order_in_prices_as_traded():
+    traded = spelt(100, 100, "98/98/95/96", 96, adjusted_close=[98, 98, 96, 96])
+    [trade] = run(traded, [1]).trades
+    assert (REASONS[trade["reason"]], trade["profit"]) == ("stop", pytest.approx(95 / 0.98 - 100))
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_forced_close_in_another_currency_leaves_half_the_margin(side):
+    traded = spelt(100, "100/120/80/100", ticker="USDJPY")
+    assert run(traded, [side], Exits(), deposit=2000).equity[-1] == pytest.approx(500)
+
+
+def test_a_forecast_expires_unless_a_stop_and_a_target_are_there():
+    traded, signals = spelt(*[100] * 9), [1, 0, 1]
+    assert listed(run(traded, signals, Exits(), expiry=3)) == [(1, 1, 100, 6, 100, "expiry")]
+    assert listed(run(traded, signals, Exits(Distance(5)), expiry=3))[0][-1] == "expiry"
+    assert listed(run(traded, signals, FIVES, expiry=3))[0][-1] == "end"
+
+
+def plain_loop(traded, signals, stops, targets, rules):
+    """Bar by bar, with the whole equity in each trade. `stops` and `targets` are by the signal's bar."""
     cash, side, fill, shares, entry, trades, equity = 10_000.0, 0, 0.0, 0.0, 0, [], [10_000.0]
+    stop = target = 0.0
 
     def close(bar, price, reason):
         nonlocal cash, side
         trades.append((side, entry, fill, bar, pytest.approx(price), reason))
-        cash, side = cash + shares * side * (price - fill), 0
+        cash += shares * side * (price - fill) - shares * traded["spread"][bar] * (side < 0)
+        side = 0
 
     for bar, (opening, high, low, closing) in list(enumerate(traded[PRICES].to_numpy()))[1:]:
         signal = signals[bar - 1]
@@ -133,11 +163,16 @@ def plain_loop(traded, signals, stop, target, reverses, spread):
             close(bar, opening, "stop")
         if (side > 0 and opening >= fill + target) or (side < 0 and opening <= fill - target):
             close(bar, opening, "target")
-        if side and signal == -side and reverses:
+        if side and ((signal == -side and rules.reverses) or (signal == 0 and rules.zero_closes)):
             close(bar, opening, "signal")
-        if signal and not side:
+        if side and bar - entry == rules.max_bars:
+            close(bar, opening, "time")
+        if side and rules.expiry and side not in signals[max(bar - rules.expiry, 0) : bar]:
+            close(bar, opening, "expiry")
+        if not side and (signal > 0 or (signal < 0 and not rules.long_only)):
             side, fill, shares, entry = signal, opening, cash / opening, bar
-            cash -= shares * spread
+            stop, target = stops[bar - 1], targets[bar - 1]
+            cash -= shares * traded["spread"][bar] * (side > 0)
         if (side > 0 and low <= fill - stop) or (side < 0 and high >= fill + stop):
             close(bar, fill - side * stop, "stop")
         if (side > 0 and high >= fill + target) or (side < 0 and low <= fill - target):
@@ -145,28 +180,50 @@ def plain_loop(traded, signals, stop, target, reverses, spread):
         equity.append(cash + shares * side * (closing - fill))
     if side:
         close(bar, closing, "end")
+        equity[-1] = cash
     return trades, equity
 
 
-@pytest.mark.parametrize("seed", range(24))
-def test_random_signals_trade_as_in_a_plain_loop(seed):
-    random, traded = (
-        np.random.default_rng(seed),
-        wandering(300, seed, gaps=0.7).round(dict.fromkeys(PRICES, 1)),
-    )
-    signals = random.choice([1, -1], 300) * (random.random(300) < random.choice([0.1, 1]))
-    stop, target, reverses = *random.choice([0.15, 0.45, 2.05], 2), seed % 3 > 0
-    result = run(
-        traded,
-        signals,
-        Exits(Distance(stop), Distance(target)),
-        lots=None,
-        spread=Distance(0.02),
-        reverses=reverses,
-    )
-    trades, equity = plain_loop(traded, signals, stop, target, reverses, 0.02)
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {},
+        {"reverses": False},
+        {"long_only": True},
+        {"max_bars": 3},
+        {"max_bars": 4, "long_only": True, "reverses": False},
+        {"zero_closes": True},
+        {"expiry": 1},
+        {"expiry": 4, "reverses": False},
+    ],
+    ids=str,
+)
+def test_random_signals_trade_as_in_a_plain_loop(rules, seed):
+    random = np.random.default_rng(seed)
+    traded = wandering(200, seed, gaps=0.7).round(dict.fromkeys(PRICES, 1))
+    traded["spread"] = random.uniform(0.01, 0.05, 200)
+    signals = random.choice([1, -1], 200) * (random.random(200) < random.choice([0.2, 0.9]))
+    signals[:14] = 0
+    stop, target = random.choice([0.15, 0.45, 2.05], 2)
+    unit = "atr" if seed % 2 else ""
+    sizes = talib.ATR(traded["high"], traded["low"], traded["close"]) if unit else np.ones(200)
+    exits = Exits(Distance(stop, unit), None if "expiry" in rules else Distance(target, unit))
+    result = run(traded, signals, exits, lots=None, spread=None, **rules)
+    targets = sizes * (target if exits.target else np.inf)
+    trades, equity = plain_loop(traded, signals, sizes * stop, targets, TradeRules(**rules))
     assert listed(result) == trades
     assert_allclose(result.equity, equity)
+
+
+def test_a_barrier_outcome_is_that_of_a_lone_trade():
+    traded, exits = wandering(60), Exits(Distance(0.5, "%"), Distance(1, "atr"))
+    reasons, ends = barrier_outcomes(prepare_bars(traded)[0], exits, 3)
+    alone = [run(traded, [0] * bar + [1], exits, max_bars=3).trades[0] for bar in range(59)]
+    assert list(zip(reasons, ends, strict=True))[:-1] == [
+        (trade["reason"], trade["exit_bar"]) for trade in alone
+    ]
+    assert {REASONS[reason] for reason in reasons} == {"stop", "target", "time", "end"}
 
 
 def peer_trades(traded, signals, commission=0, **settings):

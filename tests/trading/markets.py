@@ -36,3 +36,8 @@ def ready(traded):
 def saved(traded, path):
     traded.to_csv(path, index=False)
     return path
+
+
+def dated(traded, sides):
+    """Signals or positions for the first bars, as a series by date."""
+    return pd.Series(np.asarray(sides), pd.DatetimeIndex(traded["date"][: len(sides)]))

@@ -5,7 +5,7 @@ from stockboost.evaluation.intervals import wilson_interval
 from stockboost.trading.account import Account, Exits
 from stockboost.trading.bars import prepare_bars
 from stockboost.trading.distances import Distance
-from stockboost.trading.evidence import accuracy_of, break_even_spread, luck_test
+from stockboost.trading.evidence import accuracy_of, break_even_spread
 from stockboost.trading.tester import Tester
 from tests.trading.markets import wandering
 
@@ -30,25 +30,6 @@ def test_accuracy_and_its_baselines_are_taken_on_the_same_bars():
 def test_overlapping_labels_count_as_fewer_trials(every, trials):
     score = accuracy_of((np.arange(1200) % every == 0).astype(int), CLOSES, slice(0, 1200), 24)
     assert (score.low, score.high) == pytest.approx(wilson_interval(score.value, trials))
-
-
-def test_luck_never_matches_foresight_and_always_matches_holding():
-    assert luck_test(trader(), FORESIGHT, Exits(), 1) == (199, 0)
-    assert luck_test(trader(), np.ones(1200, int), Exits(), 1).chance == 1
-
-
-def test_shifts_are_a_horizon_apart():
-    assert luck_test(trader(), FORESIGHT, Exits(), 100).shifts == 11
-    assert luck_test(trader(), FORESIGHT, Exits(), 700) == (0, 0)
-
-
-def test_slow_signals_on_random_walks_pass_the_luck_test_about_one_time_in_twenty():
-    passed = 0
-    for seed in range(200):
-        traded = wandering(1000, seed)
-        signals = np.sign(traded["close"].diff(24).fillna(0)).to_numpy(int)
-        passed += luck_test(trader(traded), signals, Exits(), 24, jobs=1).chance <= 0.05
-    assert 3 <= passed <= 18
 
 
 @pytest.mark.parametrize(("lots", "unit"), [(None, "%"), (5, "")])

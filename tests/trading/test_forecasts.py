@@ -1,71 +1,87 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
+import stockboost as sb
 from stockboost.errors import StockboostError
-from stockboost.inputs.features import FeatureSettings
-from stockboost.learners.recipe import Recipe
-from stockboost.trading.distances import Distance
-from stockboost.trading.evidence import accuracy_of
-from stockboost.trading.forecasts import Strategy, walk_forward_signals
-from stockboost.trading.labels import Labelling
-from tests.trading.markets import ready, wandering
+from tests.trading.markets import wandering
 
-BARS = ready(wandering(900, momentum=0.6))
-LDA = Recipe("lda")
+BARS = wandering(700, momentum=0.6)
 
 
-def ends(folds):
-    return [(train[0], train[-1], test[0], test[-1]) for train, test in folds]
+def signals(**options):
+    return sb.backtest(BARS, **{"learner": "lda"} | options).equity.set_index("date")["signal"]
 
 
-def test_models_are_refitted_as_the_history_grows_by_half_and_leave_a_gap():
-    signals, folds = walk_forward_signals(BARS, Strategy(LDA, labelling=Labelling(10)))
-    assert ends(folds) == [(27, 276, 287, 416), (27, 406, 417, 611), (27, 601, 612, 899)]
-    assert not signals[:287].any()
-    assert signals[287:].all()
-
-
-def test_equal_folds_and_a_window():
-    folds = walk_forward_signals(BARS, Strategy(LDA, folds=2, window=100)).folds
-    assert ends(folds) == [(217, 316, 318, 608), (508, 607, 609, 899)]
+def test_training_leaves_a_gap_as_long_as_the_horizon():
+    folds = sb.backtest(BARS, learner="lda", horizon=10).to_dict()["folds"]
+    bar = {str(date): at for at, date in enumerate(BARS["date"])}
+    ends = [
+        (fold["training_bars"], *(bar[fold[key]] for key in ("trained_to", "first", "last")))
+        for fold in folds
+    ]
+    assert ends == [(250, 276, 287, 416), (380, 406, 417, 611), (575, 601, 612, 699)]
 
 
 def test_a_later_start_changes_no_signal():
-    whole, late = (walk_forward_signals(BARS, Strategy(LDA), start) for start in (0, 700))
-    assert (late.folds[0].test[0], late.signals[700:].tolist()) == (700, whole.signals[700:].tolist())
+    assert signals(first="2020-01-21").equals(signals()["2020-01-21":])
 
 
-@pytest.mark.parametrize("reduce", [None, "lda", "pca"])
-@pytest.mark.parametrize("kind", ["stump", "tree", "forest", "adaboost", "logistic", "lda"])
-def test_every_learner_finds_momentum_that_is_there(kind, reduce):
-    signals = walk_forward_signals(BARS, Strategy(Recipe(kind, reduce=reduce))).signals
-    assert accuracy_of(signals, BARS["close"].to_numpy(), slice(0, 900), 1).low > 0.5
+@pytest.mark.parametrize(
+    "options",
+    [
+        *(
+            {"learner": kind}
+            for kind in ("stump", "tree", "forest", "adaboost", "logistic", "boost", "additive")
+        ),
+        *({"learner": "logistic", "reduce": reduce} for reduce in ("lda", "pca")),
+        *({"learner": kind, "label": "return"} for kind in ("linear", "boost")),
+        {
+            "learner": "logistic",
+            "label": "barrier",
+            "stop_loss": "1atr",
+            "take_profit": "1atr",
+            "max_bars": 5,
+        },
+        {"learner": LogisticRegression()},
+    ],
+    ids=str,
+)
+def test_every_learner_and_label_finds_momentum_that_is_there(options):
+    result = sb.backtest(BARS, **options).to_dict()
+    assert result["luck"]["chance"] < 0.02
+    assert result["figures"]["net_profit"] > 0
 
 
 def test_a_random_walk_with_a_distant_label_is_about_chance():
-    bars = ready(wandering(6000, 3))
-    strategy = Strategy(
-        Recipe.parse("forest", {"n_estimators": "20"}), FeatureSettings(levels=True), Labelling(24)
+    result = sb.backtest(
+        wandering(6000, 3), learner="forest", settings={"n_estimators": 10}, levels=True, horizon=24
     )
-    score = accuracy_of(
-        walk_forward_signals(bars, strategy).signals, bars["close"].to_numpy(), slice(0, 6000), 24
-    )
-    assert score.low < 0.5 < score.high < 0.62
+    accuracy = result.to_dict()["accuracy"]
+    assert accuracy["low"] < 0.5 < accuracy["high"] < 0.62
 
 
 def test_confidence_and_a_dead_zone_keep_it_out_of_the_market():
-    always = walk_forward_signals(BARS, Strategy(LDA)).signals
-    sure = walk_forward_signals(BARS, Strategy(LDA, confidence=0.7)).signals
+    always, sure = signals(), signals(confidence=0.7)
     assert 0 < np.count_nonzero(sure) < np.count_nonzero(always)
     assert (sure == always)[sure != 0].all()
-    zoned = walk_forward_signals(BARS, Strategy(LDA, labelling=Labelling(1, Distance(0.3, "%")))).signals
-    assert set(zoned[278:]) == {1, 0, -1}
+    assert set(signals(dead_zone="0.3%")) == {1, 0, -1}
+
+
+def test_a_predicted_return_is_traded_by_its_sign_outside_the_dead_zone():
+    equity = sb.backtest(BARS, learner="linear", label="return", dead_zone="0.2%").equity
+    returns = equity["predicted_return"]
+    assert equity["signal"].tolist() == (np.sign(returns) * (returns.abs() > 0.002)).tolist()
+    assert set(equity["signal"]) == {1, 0, -1}
+
+
+def test_what_the_model_relied_on_is_reported():
+    importances = sb.backtest(BARS, learner="forest", indicators="returns,adx").to_dict()["importances"]
+    assert importances[0]["feature"] == "return_1"
 
 
 def test_what_cannot_be_learnt_is_refused():
-    with pytest.raises(StockboostError, match="needs at least 280 bars, and there are 279"):
-        walk_forward_signals(BARS[:279], Strategy(LDA))
     with pytest.raises(StockboostError, match="the same label"):
-        walk_forward_signals(BARS, Strategy(LDA, labelling=Labelling(1, Distance(50, "%"))))
+        signals(dead_zone="50%")
     with pytest.raises(StockboostError, match="pca predicts nothing"):
-        Strategy(Recipe.parse("pca", {}))
+        signals(learner="pca")

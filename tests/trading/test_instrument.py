@@ -11,6 +11,7 @@ from stockboost.trading.instrument import Instrument
         ("DAT_MT_GBPUSD_M1", 0.0001, "USD", False),
         ("USD/JPY", 0.01, "USD", True),
         ("USDMXN=X", 0.0001, "USD", True),
+        ("JPY=X", 0.01, "USD", True),
         ("EURJPYM", 0.01, "EUR", True),
     ],
 )
@@ -24,7 +25,7 @@ def test_anything_else_is_traded_by_the_unit_and_told_its_pip(caplog):
     caplog.set_level("INFO")
     share = Instrument("KO", 60)
     assert (share.usual_contract, share.usual_leverage, share.account_currency) == (1, 1, None)
-    assert (share.pip, Instrument("BARS", 1.1).pip, Instrument("XAUUSD", 1800, 0.1).pip) == (
+    assert (share.pip, Instrument("BARS", 1.1).pip, Instrument("US30", 1800, 0.1).pip) == (
         0.01,
         0.0001,
         0.1,

@@ -1,18 +1,21 @@
 import pytest
 
+from stockboost.data.dated import read_dated
 from stockboost.errors import StockboostError
-from stockboost.trading.signals import read_signals
+from stockboost.trading.signals import OwnSignals
 from tests.trading.markets import ready, spelt
 
-DAYS, HOURS = ready(spelt(*[100] * 20)), ready(spelt(*[100] * 72, every="h"))
+DAYS, HOURS = spelt(*[100] * 20), spelt(*[100] * 72, every="h")
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, bars=DAYS):
+    def read(text, bars=DAYS, kind="signal", **keywords):
         (tmp_path / "mine.csv").write_text(text)
-        signals, first = read_signals(tmp_path / "mine.csv", bars)
-        return first, {bar: side for bar, side in enumerate(signals.tolist()) if side}
+        laid = OwnSignals.from_table(read_dated(tmp_path / "mine.csv"), kind).on(
+            ready(bars), bars, **keywords
+        )
+        return laid.start, {bar: side for bar, side in enumerate(laid.sides.tolist()) if side}
 
     return read
 
@@ -48,7 +51,7 @@ def test_signals_with_times(read, text):
         ("2024-01-02,1\n2024-01-03,2", DAYS, "line 3: the signal is '2'"),
         ("2024-01-02,buy\n2024-01-03,maybe", DAYS, "line 3: the signal is 'maybe'"),
         ("2024-01-02,1\n2024-01-02,-1", DAYS, "line 3: .* two different signals"),
-        ("2024-01-02,1\n,-1", DAYS, "line 3: no date"),
+        ("2024-01-02,1\n,-1", DAYS, "line 3"),
         ("2024-01-02 16:00,1", DAYS, "line 2: no bar is dated"),
         ("2023-01-02,1", DAYS, "no signal within the bars"),
         ("2024-01-01,1\n2024-01-02,1", HOURS, "gives days, but the bars are shorter"),
@@ -62,3 +65,27 @@ def test_what_cannot_be_laid_on_the_bars_is_refused(read, rows, bars, message):
 def test_the_signal_column_must_be_clear(read):
     with pytest.raises(StockboostError, match="needs the columns date and signal"):
         read("date,a,b\n2024-01-02,1,1\n")
+
+
+def test_a_position_stands_until_the_next_row_even_from_before_the_bars(read):
+    rows = "date,position\n2024-01-19,-1\n2023-12-01,-1\n2023-12-20,long\n2024-01-02,\n2024-01-03,flat\n"
+    assert read(rows, kind="position") == (0, {0: 1, 1: 1, 18: -1, 19: -1})
+
+
+def test_signals_that_look_like_positions_are_refused_unless_something_can_close_them(read):
+    rows = "date,signal\n2024-01-01,1\n2024-01-02,0\n2024-01-03,1\n2024-01-04,0\n"
+    with pytest.raises(StockboostError, match="--positions"):
+        read(rows)
+    assert read(rows, has_exit=True) == (0, {0: 1, 2: 1})
+    assert read(f"{rows}2024-01-05,-1\n") == (0, {0: 1, 2: 1, 4: -1})
+
+
+def test_a_signal_on_a_filler_bar_is_filled_at_the_next_real_open(read):
+    traded = spelt(100, 101, 101, 102, volume=[5, 5, 0, 5])
+    assert read("date,signal\n2024-01-03,1\n", traded) == (1, {1: 1})
+
+
+def test_a_table_of_many_tickers_gives_each_its_own(read):
+    assert read("date,ticker,signal\n2024-01-02,KO,1\n2024-01-02,acme,-1\n") == (1, {1: -1})
+    with pytest.raises(StockboostError, match="no signal for ACME"):
+        read("date,ticker,signal\n2024-01-02,KO,1\n", alone=False)

@@ -1,13 +1,17 @@
-from datetime import date
-
 import numpy as np
 import pytest
 
+from stockboost.api.bars import BarOptions
 from stockboost.data.prices import read_prices
 from stockboost.errors import StockboostError
 from stockboost.files import bundled
-from stockboost.trading.splits import parse_splits, split_scales
+from stockboost.trading.bars import prepare_bars
+from stockboost.trading.splits import parse_splits
 from tests.trading.markets import ready, spelt
+
+
+def split_scales(traded, *stated):
+    return prepare_bars(traded, BarOptions(stock_split=stated).settings("ACME"))[0]["scale"].to_numpy()
 
 
 def test_a_quartered_price_is_a_split_and_only_later_bars_are_adjusted(caplog):
@@ -18,7 +22,7 @@ def test_a_quartered_price_is_a_split_and_only_later_bars_are_adjusted(caplog):
 
 @pytest.mark.parametrize(("after", "ratio"), [(1005, 0.1), (66.9, 1.5), (33.1, 3)])
 def test_other_ratios(after, ratio):
-    assert split_scales(spelt(100, 100, after), {}).tolist() == [1, 1, ratio]
+    assert split_scales(spelt(100, 100, after)).tolist() == [1, 1, ratio]
 
 
 @pytest.mark.parametrize(
@@ -49,14 +53,39 @@ def test_a_crash_is_kept_and_named(crash, caplog):
     assert "real move: 2024-01-03" in caplog.text
 
 
+@pytest.mark.parametrize("closes", [(100, 100, 50, 50, 100, 100), (100, 100, 400, 100, 100, 100)])
+def test_a_jump_that_is_undone_rescales_nothing(closes):
+    assert (split_scales(spelt(*closes)) == 1).all()
+
+
+def test_none_infers_no_split():
+    assert split_scales(spelt(400, 404, 101, 102), "none").tolist() == [1, 1, 1, 1]
+
+
+def test_an_adjusted_close_tells_splits_from_dividends_and_nothing_is_guessed():
+    traded = spelt(100, 50, 49, 24.5, adjusted_close=[49, 49, 49, 24.5], volume=[10, 20, 20, 20])
+    bars = ready(traded)
+    assert bars["close"].tolist() == pytest.approx([100, 100, 100, 50])
+    assert bars["dividend_factor"].tolist() == pytest.approx([1, 1, 50 / 49, 50 / 49])
+    assert bars["volume"].tolist() == [10] * 4
+    assert split_scales(traded, "2024-01-02=2")[1] == 2
+
+
+def test_a_missing_adjusted_close_loses_no_dividend():
+    bars = ready(spelt(100, 100, 98, 98, adjusted_close=[np.nan, 98, np.nan, 98]))
+    assert bars["close"].tolist() == pytest.approx([100, 100, 98, 100])
+
+
 def test_the_user_has_the_last_word():
-    assert split_scales(spelt(100, 50, 40), parse_splits(["2024-01-02=1", "2024-01-03=5:4"])).tolist() == [
+    assert split_scales(
+        spelt(100, 50, 40), "2024-01-02=1", "acme:2024-01-03=5:4", "KO:2024-01-03=9"
+    ).tolist() == [
         1,
         1,
         1.25,
     ]
     with pytest.raises(StockboostError, match="2024-02-01, which has no bar"):
-        split_scales(spelt(100, 50), {date(2024, 2, 1): 2})
+        split_scales(spelt(100, 50), "2024-02-01=2")
 
 
 @pytest.mark.parametrize("text", ["2024-01-02", "2024-13-02=2", "2024-01-02=0", "2024-01-02=1:0"])
@@ -68,7 +97,7 @@ def test_a_malformed_split_is_refused(text):
 def test_the_bundled_dow_has_its_splits_adjusted_and_its_crashes_kept():
     found = {}
     for ticker, bars in read_prices([bundled("data/dow30-history.txt.gz")]).groupby("ticker"):
-        scales = split_scales(bars, {})
+        scales = split_scales(bars)
         for at in np.flatnonzero(np.diff(scales)) + 1:
             found[ticker, str(bars["date"].iloc[at].date())] = scales[at] / scales[at - 1]
     assert found["KO", "2012-08-13"] == found["HPQ", "2000-10-30"] == 2

@@ -5,6 +5,7 @@ import pytest
 from stockboost.trading.account import FREE, Account, Exits
 from stockboost.trading.bars import prepare_bars
 from stockboost.trading.distances import Distance
+from stockboost.trading.performance import returns_by_year
 from stockboost.trading.tester import Tester
 from tests.trading.markets import spelt, wandering
 
@@ -27,6 +28,7 @@ def test_every_figure_of_a_worked_example():
         {
             "net_profit": -4,
             "net_return": -0.002,
+            "growth_rate": 0.998 ** (365.25 / 6) - 1,
             "costs": 14,
             "gross_profit": 33,
             "gross_loss": 37,
@@ -70,7 +72,7 @@ def test_which_spread_is_paid(recorded, given, paid):
 
 
 @pytest.mark.parametrize(
-    ("ticker", "prices", "dollars"), [("EURUSD", (1.1, 1.105), 50), ("USDJPY", (125, 125.5), 40)]
+    ("ticker", "prices", "dollars"), [("EURUSD", (1.1, 1.105), 50), ("USDJPY", (124.5, 125), 40)]
 )
 def test_fifty_pips_on_a_tenth_of_a_lot(ticker, prices, dollars):
     account = {"deposit": 1000, "lots": 0.1, "spread": FREE}
@@ -79,13 +81,25 @@ def test_fifty_pips_on_a_tenth_of_a_lot(ticker, prices, dollars):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_a_grid_and_shifts_give_what_single_runs_give(jobs):
+def test_a_grid_gives_what_single_runs_give(jobs):
     tester = trader(wandering(400))
     cells = [Exits(Distance(stop, "%"), target) for stop in (0.2, 0.5, 1) for target in (Distance(0.4), None)]
     grid = pd.DataFrame(tester.grid(SIGNALS, cells, jobs))
     assert grid.to_dict("records") == [tester.run(SIGNALS, exits).figures for exits in cells]
-    shifted = tester.shifted(SIGNALS, cells[0], np.array([0, 7, 399]), jobs)["net_profit"]
-    assert shifted.tolist() == [tester.run(np.roll(SIGNALS, by), cells[0]).net for by in (0, 7, 399)]
+
+
+def test_the_sides_held_overnight_and_in_each_bar():
+    traded = spelt(100, 100, 100, 100, "100/104/100/100", 100, 100)
+    run = trader(traded).run(np.array([1, 0, -1, 0, 1, 0, 0]), Exits(Distance(3)))
+    assert run.held_in_bar().tolist() == [0, 1, 1, -1, -1, 1, 1]
+    assert run.held_overnight().tolist() == [0, 0, 1, 1, -1, 0, 1]
+
+
+def test_a_years_return_starts_from_the_last_close_of_the_year_before():
+    dates = pd.to_datetime(["2020-06-01", "2020-12-31", "2021-01-04", "2021-12-31"]).to_numpy()
+    assert returns_by_year(dates, np.array([100, 110, 90, 99.0])).to_dict() == pytest.approx(
+        {2020: 0.1, 2021: -0.1}
+    )
 
 
 def test_too_few_signals_never_reach_the_kernel():

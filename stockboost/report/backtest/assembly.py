@@ -22,10 +22,12 @@ _FEATURES_IN_TEXT, _FEATURES_IN_CHART = 4, 15
 _MONEY, _SIGNED = ",.2f", "+,.2f"
 _FIGURES = {
     "profit_without_costs": ("Without costs", _SIGNED),
+    "costs": ("Costs", _MONEY),
     "gross_profit": ("Gross profit", _MONEY),
     "gross_loss": ("Gross loss", _MONEY),
     "expected_payoff": ("Expected payoff", _SIGNED),
     "profit_factor": ("Profit factor", ".2f"),
+    "win_rate": ("Win rate", ".1%"),
     "max_drawdown": ("Largest drawdown", _MONEY),
     "recovery_factor": ("Recovery factor", ".2f"),
     "exposure": ("Exposure", ".1%"),
@@ -37,8 +39,8 @@ def backtest_report(test: Backtest, sources: Sequence[str]) -> Report:
     trades, folds, hours = test.trade_list(), _fold_rows(test), by_hour(test)
     curves = [parts.Curve("Strategy", test.run.equity), parts.Curve("Buy-and-hold", test.buy_and_hold.equity)]
     sections: list[Section] = [
-        f"{test.instrument.name}, {len(test.dates):,} bars from {span(test, test.period)}, {test.signals.source}. "
-        f"{terms(test)}",
+        f"{test.instrument.name}, {len(test.dates):,} bars from {span(test, test.period)}, "
+        f"{test.signals.source}. {terms(test)}",
         parts.comparison_table(test.dates, curves),
         parts.equity_chart(
             test.dates,
@@ -54,7 +56,9 @@ def backtest_report(test: Backtest, sources: Sequence[str]) -> Report:
         ]
         if hours is not None:
             sections.append(
-                _breakdown("By hour of entry", hours.assign(hour=hours["hour"].map("{:02}:00".format)))
+                parts.folded(
+                    _breakdown("By hour of entry", hours.assign(hour=hours["hour"].map("{:02}:00".format)))
+                )
             )
         sections += [*_reliance(test), charts.trades_chart(test)]
     if test.tuning:
@@ -70,6 +74,8 @@ def backtest_report(test: Backtest, sources: Sequence[str]) -> Report:
         "figures": _all_figures(test),
         "mean_spread": _distance(test.spread_paid),
         "break_even_spread": _distance(test.break_even),
+        "max_bars": test.plan.rules.max_bars,
+        "long_only": test.plan.rules.long_only,
         "possible_swaps": test.possible_swaps,
         "concentration": concentrations(test),
         "by_year": parts.yearly_data(test.dates, curves),
@@ -135,7 +141,7 @@ def _figures(test: Backtest) -> Table:
         f"taken the target, the net result would be {test.net_if_targets_first:+,.2f}."
     )
     rows = [(*left, *right) for left, right in zip(cells[:half], cells[half:], strict=True)]
-    return Table("Figures", ["Trades", "", "Risk", " "], rows, note=note if ambiguous else "")
+    return Table("Figures", ["Profit", "", "Risk", " "], rows, note=note if ambiguous else "")
 
 
 def _breakdown(title: str, totals: pd.DataFrame) -> Table:

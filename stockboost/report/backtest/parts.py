@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 STRETCHES = 500
 #: Equity is drawn on a log scale if its highest point is this many times its lowest.
 LOG_SCALE_RATIO = 10
+_MOST_UNFOLDED_ROWS = 8
 
 _COMPARED = {
     "net_profit": ("Net profit", "+,.2f"),
@@ -55,7 +58,19 @@ def yearly_data(dates: np.ndarray, curves: Sequence[Curve]) -> list[dict[str, An
 def yearly_table(dates: np.ndarray, curves: Sequence[Curve], page_only: bool = False) -> Table:
     names = [curve.name for curve in curves[:2]]
     rows = [[str(row["year"]), row["return"], row["buy_and_hold"]] for row in yearly_data(dates, curves)]
-    return Table("Returns by year", ["Year", *names], rows, dict.fromkeys(names, "+.1%"), page_only=page_only)
+    formats = dict.fromkeys(names, "+.1%")
+    return folded(Table("Returns by year", ["Year", *names], rows, formats, page_only=page_only))
+
+
+def folded(table: Table) -> Table:
+    """A long, narrow table as two halves side by side, so that the verdict stays near it on the screen."""
+    if len(table.rows) <= _MOST_UNFOLDED_ROWS:
+        return table
+    half, blank = (len(table.rows) + 1) // 2, ["", *[None] * (len(table.columns) - 1)]
+    rows = [
+        [*left, *right] for left, right in zip_longest(table.rows[:half], table.rows[half:], fillvalue=blank)
+    ]
+    return replace(table, columns=[*table.columns, *table.columns], rows=rows)
 
 
 def luck_line(luck: Luck, shifted: str) -> str:

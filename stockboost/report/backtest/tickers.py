@@ -24,11 +24,11 @@ _MOST_NAMED_IN_CHART = 40
 _COLUMNS = {
     "ticker": ("Ticker", ""),
     "trades": ("Trades", ","),
-    "net_return": ("Net return", "+,.1%"),
+    "net_return": ("Return", "+,.1%"),
     "buy_and_hold": ("Buy-and-hold", "+,.1%"),
     "sharpe_ratio": ("Sharpe", ".2f"),
     "max_drawdown_share": ("Drawdown", ".1%"),
-    "luck_alone": ("Luck alone", ".1%"),
+    "luck_alone": ("Luck", ".1%"),
     "luck_corrected": ("Corrected", ".1%"),
     "edge": ("Edge", ""),
 }
@@ -39,7 +39,7 @@ def tickers_report(trials: Trials, sources: Sequence[str]) -> Report:
     alone = [luck_of_each([test.luck_scores])[0] for test in tests]
     rows = [_row(test, luck) for test, luck in zip(tests, alone, strict=True)]
     note = (
-        "Luck alone is how often the ticker's own positions, shifted in time, did as well. Corrected is how "
+        "Luck is how often the ticker's own positions, shifted in time, did as well. Corrected is how "
         "often the best of all the tickers did, under the same shift. "
         + dividends_line(sum(counts_dividends(test.bars) for test in tests), len(tests))
     )
@@ -88,8 +88,8 @@ def _verdict(tests: Sequence[Backtest], alone: Sequence[Luck]) -> list[str]:
     lines = [
         f"{found} {tried}, with luck corrected for the number tried.",
         f"It made money on {sum(test.run.net > 0 for test in tests):,} and beat buy-and-hold on "
-        f"{sum(test.run.net > test.buy_and_hold.net for test in tests):,}. The median net return is {own:+,.1%}; "
-        f"buy-and-hold's is {held:+,.1%}.",
+        f"{sum(test.run.net > test.buy_and_hold.net for test in tests):,}. The median net "
+        f"return is {own:+,.1%}; buy-and-hold's is {held:+,.1%}.",
     ]
     lucky = [
         test.instrument.name

@@ -82,24 +82,27 @@ def _why_no_trade(test: Backtest) -> str:
 
 def _look_ahead(test: Backtest) -> str | None:
     if test.signals.leaks:
-        return f"{some(test.signals.leaks)} of --features gives the label away. Date each row by when it was known."
+        return f"{some(test.signals.leaks)} of --features gives the label away."
     if not (score := test.hindsight):
         return None
     return (
-        f"{score.value:.0%} of the entries were right about the next {counted(score.horizon, 'bar')}, which is "
-        "too many to be honest. Check that each signal uses nothing later than the close of its own bar."
+        f"{score.value:.0%} of the entries were right about the next {counted(score.horizon, 'bar')}, "
+        "which is too many to be honest. Check that no signal uses anything later than its own bar's close."
     )
 
 
 def _concentration(test: Backtest) -> str | None:
-    sources = [f"{name} ({share:.0%})" for name, share in concentrations(test).items()]
+    sources = [
+        f"{name} ({f'{share:.0%}' if share < 1 else 'all of it'})"
+        for name, share in concentrations(test).items()
+    ]
     return f"Most of the profit comes from {'; from '.join(sources)}." if sources else None
 
 
 def _swaps(test: Backtest) -> str | None:
     if not 0 < test.run.net < test.possible_swaps:
         return None
-    return f"At {SWAP_RATE:.0%} a year, swaps on the trades held overnight would cost {test.possible_swaps:,.2f}."
+    return f"At {SWAP_RATE:.0%} a year, swaps on trades held overnight would be {test.possible_swaps:,.2f}."
 
 
 def _accuracy(test: Backtest) -> str | None:
