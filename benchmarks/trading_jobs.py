@@ -1,7 +1,7 @@
-"""A grid of stops and targets, and a whole walk-forward backtest, beside their peers, on generated bars.
+"""A grid of stops, a walk-forward backtest, and one for each of 30 tickers, beside their peers.
 
-Every contestant trades one lot of 10,000 units at the next open, with no costs, so that they make the same
-trades as far as their fill rules allow.
+The bars are generated. Every contestant trades 10,000 units at the next open, with no costs, so that they
+make the same trades as far as their fill rules allow.
 """
 
 import multiprocessing
@@ -18,16 +18,18 @@ from benchmarks.harness import THREADS, Job, Race, Trial
 UNITS, DEPOSIT, PIP = 10_000, 100_000, 0.0001
 PIPS = range(10, 210, 10)
 STOP, TARGET = 30, 60
+#: Bars before every indicator has a value.
+WARM_UP = 27
 
 
-def hourly_bars(count: int) -> pd.DataFrame:
-    """A random walk as lively as EURUSD, in bars of twelve steps."""
-    steps = np.random.default_rng(0).standard_t(4, (count, 12)) * 2.4e-4
+def generated_bars(count: int, seed: int = 0, every: str = "h", ticker: str = "EURUSD") -> pd.DataFrame:
+    """A random walk as lively as EURUSD by the hour, in bars of twelve steps."""
+    steps = np.random.default_rng(seed).standard_t(4, (count, 12)) * 2.4e-4
     paths = (1.1 * np.exp(steps.cumsum())).round(5).reshape(count, 12)
     paths = np.column_stack([np.append(1.1, paths[:-1, -1]), paths])  # each opens at the last close
     prices = {"open": paths[:, 0], "high": paths.max(1), "low": paths.min(1), "close": paths[:, -1]}
     return pd.DataFrame(
-        {"date": pd.date_range("2015-01-01", periods=count, freq="h"), "ticker": "EURUSD", **prices}
+        {"date": pd.date_range("2015-01-01", periods=count, freq=every), "ticker": ticker, **prices}
     )
 
 
@@ -43,7 +45,7 @@ def our_grid(count: int, period: int) -> Trial:
     from stockboost.trading.distances import Distance
     from stockboost.trading.tester import Tester
 
-    traded = hourly_bars(count)
+    traded = generated_bars(count)
     signals, account = crossings(traded, period), Account(DEPOSIT, lots=0.1, spread=Distance(0))
 
     def run() -> Any:
@@ -56,7 +58,7 @@ def our_grid(count: int, period: int) -> Trial:
 def vectorbt_grid(count: int, period: int) -> Trial:
     import vectorbt
 
-    bars = hourly_bars(count).set_index("date")
+    bars = generated_bars(count).set_index("date")
     filled = np.append(0, crossings(bars, period)[:-1])[:, np.newaxis]
     prices = {role: bars[[role]].to_numpy() for role in ("open", "high", "low", "close")}
     stops, targets = np.array(list(product(PIPS, repeat=2))).T[:, np.newaxis] * PIP / 1.1  # it takes shares
@@ -88,7 +90,7 @@ def backtesting_grid(count: int, period: int) -> Trial:
     from benchmarks.peers.following import backtester
 
     backtesting.Pool = partial(multiprocessing.get_context("fork").Pool, THREADS)
-    bars = hourly_bars(count)
+    bars = generated_bars(count)
     tester, distances = backtester(bars, crossings(bars, period), DEPOSIT), [pips * PIP for pips in PIPS]
     return Trial(lambda: tester.optimize(stop=distances, target=distances, maximize="Equity Final [$]"))
 
@@ -101,7 +103,7 @@ def our_walk(count: int, kind: str) -> Trial:
     from stockboost.trading.distances import Distance
     from stockboost.trading.forecasts import Strategy, walk_forward_signals
 
-    traded = hourly_bars(count)
+    traded = generated_bars(count)
     plan = Plan(
         Account(DEPOSIT, lots=0.1, spread=Distance(0)), [Distance(STOP * PIP)], [Distance(TARGET * PIP)]
     )
@@ -125,7 +127,7 @@ def peer_walk(count: int, kind: str) -> Trial:
 
     from benchmarks.peers.following import backtester
 
-    bars = hourly_bars(count)
+    bars = generated_bars(count)
     high, low, close = (bars[role].to_numpy() for role in ("high", "low", "close"))
     learner = {
         "forest": RandomForestClassifier(n_jobs=THREADS, random_state=0),
@@ -159,7 +161,7 @@ def grid(count: int, period: int) -> Job:
         Race({"vectorbt": partial(vectorbt_grid, count, period)}, 20),
         Race({"backtesting.py": partial(backtesting_grid, count, period)}, 500),
     ]
-    signals = np.count_nonzero(crossings(hourly_bars(count), period))
+    signals = np.count_nonzero(crossings(generated_bars(count), period))
     title = f"20 × 20 grid of stops, {count:,} bars, {signals:,} signals"
     return Job(title, partial(our_grid, count, period), races)
 

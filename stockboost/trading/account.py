@@ -111,7 +111,7 @@ class Plan:
 
 
 def pays_recorded_spread(bars: pd.DataFrame, account: Account) -> bool:
-    return account.spread is None and "spread" in bars and bool((bars["spread"] > 0).any())
+    return account.spread is None and "spread" in bars
 
 
 def spreads_of(bars: pd.DataFrame, account: Account) -> Floats:

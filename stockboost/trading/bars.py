@@ -54,6 +54,8 @@ def prepare_bars(
     """
     ticker, found = str(traded["ticker"].iloc[0]), findings or Findings()
     read = {role: traded[role].to_numpy() for role in _READ if role in traded}
+    if "spread" in read and np.isnan(read["spread"]).all():  # only other instruments of its table have one
+        del read["spread"]
     read = tradable_bars({"volume": np.full(len(traded), np.nan)} | read, ticker, found)
     instrument = Instrument(ticker, float(read["open"][0]), settings.pip)
     infer = settings.infer_splits and not instrument.is_pair

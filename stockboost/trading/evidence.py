@@ -15,8 +15,6 @@ from stockboost.trading.labels import moves_ahead
 from stockboost.trading.luck import shifted_scores
 from stockboost.trading.tester import Run, Tester
 
-#: No honest signal is surely right more often than this.
-MOST_HONEST_ACCURACY = 0.75
 #: Bars ahead at which hindsight is looked for, beside the signals' own horizon.
 _HINDSIGHT_HORIZONS = (1, 2, 3, 5, 10, 20)
 #: What financing might cost in a year, as a share of a position's value.
@@ -57,7 +55,10 @@ def _separate_trials(bars: Ints, horizon: int) -> float:
 
 
 def hindsight_in(run: Run, bars: pd.DataFrame, horizon: int) -> Accuracy | None:
-    """The accuracy of the entries some bars ahead, if it is too high to be honest."""
+    """The accuracy of the entries some bars ahead, if it is too high to be honest.
+
+    It is if they are surely wrong less than half as often as always taking the commoner side would be.
+    """
     entries = np.zeros(len(bars), np.int8)
     entries[run.trades["entry_bar"] - 1] = run.trades["side"]
     opens, closes = bars["open"].to_numpy(), bars["close"].to_numpy()
@@ -65,8 +66,7 @@ def hindsight_in(run: Run, bars: pd.DataFrame, horizon: int) -> Accuracy | None:
     for prices in (closes, np.cumsum(closes - opens)):
         for ahead in sorted({*_HINDSIGHT_HORIZONS, horizon}):
             score = accuracy_of(entries, prices, slice(0, len(bars)), ahead)
-            # Entries on one side are always their own majority, so the bars as a whole are the baseline.
-            if score and score.low > max(MOST_HONEST_ACCURACY, _share_of_majority(prices, ahead)):
+            if score and score.low > (1 + _share_of_majority(prices, ahead)) / 2:
                 return score
     return None
 

@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stockboost.data.options import DEFAULTS, ReadOptions
+from stockboost.data.options import ReadOptions
 from stockboost.data.prices import PricesLike, read_bars, read_prices
 from stockboost.errors import StockboostError, notices
 from stockboost.evaluation.record import with_record
 from stockboost.inputs import Indicators
 from stockboost.learners.model import Model
 from stockboost.tables.frames import TableError, naming_file
-from stockboost.tables.loading import TableLike
 from stockboost.tables.roles import label_horizon
 from stockboost.trading.backtest import Backtest
 from stockboost.trading.bars import BarSettings, date_texts, prepare_bars
@@ -110,6 +109,7 @@ class StrategyOnBars:
         )
 
     def latest_signal(self) -> dict[str, Any]:
+        """The latest bar's date, the signal at its close, the probabilities behind it, and the exits."""
         classes, latest = self.model.classes, self.bars[-1:]
         predicted, probabilities = self.model.answer(self.features[-1:])
         [side] = self.decision.signals(
@@ -139,30 +139,6 @@ class StrategyOnBars:
             stated.pip or inputs.pip,
             stated.infer_splits and inputs.infer_splits,
         )
-
-
-def latest_signal(
-    model: Model,
-    prices: PricesLike,
-    reading: ReadOptions = DEFAULTS,
-    features: TableLike | None = None,
-    with_: TableLike | Sequence[TableLike] = (),
-) -> pd.DataFrame:
-    """One row: the latest bar's date, the signal at its close, the probabilities behind it, and the exits."""
-    extras = FeatureOptions(features=features, with_=with_)
-    return pd.DataFrame([StrategyOnBars(model, prices, reading, extras).latest_signal()])
-
-
-def latest_features(
-    model: Model,
-    prices: PricesLike,
-    reading: ReadOptions = DEFAULTS,
-    features: TableLike | None = None,
-    with_: TableLike | Sequence[TableLike] = (),
-) -> pd.DataFrame:
-    """The row from which `latest_signal` predicts."""
-    extras = FeatureOptions(features=features, with_=with_)
-    return StrategyOnBars(model, prices, reading, extras).features[-1:].reset_index(drop=True)
 
 
 def _timeframe(traded: pd.DataFrame, seconds: int) -> int | None:

@@ -115,7 +115,7 @@ def test_an_account_stops_when_it_cannot_pay_the_next_margin():
 
 
 def test_a_share_paid_in_full_is_never_sold_by_force_but_a_short_is():
-    assert listed(run(spelt(100, "100/100/1/90"), [1], Exits(), lots=None))[0][-1] == "end"
+    assert listed(run(spelt(100, "100/100/15/90"), [1], Exits(), lots=None))[0][-1] == "end"
     ruined = run(spelt(100, "100/250/100/110"), [-1], Exits(), lots=None)
     assert (listed(ruined), ruined.equity[-1]) == ([(-1, 1, 100, 1, 200, "margin")], 0)
 

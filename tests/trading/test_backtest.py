@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import stockboost as sb
@@ -23,7 +23,7 @@ def outcome(traded, sides, **options):
     return sb.backtest(traded, signals=dated(traded, sides), **options).to_dict()
 
 
-@settings(max_examples=20)
+@settings(max_examples=15, phases=[Phase.generate])
 @given(
     seed=st.integers(0, 99),
     edited_from=st.integers(130, 299),

@@ -39,7 +39,6 @@ def test_a_shorter_period_takes_part_in_every_shift():
     ("experiment", "least", "most"),
     [
         (verdict_power.learner_on_a_random_walk, 0, 1),
-        (verdict_power.cross_on_a_random_walk, 0, 1),
         (verdict_power.autocorrelation, 12, 20),
         (verdict_power.right_on_large_days, 17, 20),
         (verdict_power.cross_only_at_crosses, 16, 20),

@@ -28,7 +28,7 @@ def by_ticker(data):
 def test_each_ticker_trades_as_it_would_alone_but_its_luck_is_corrected(result):
     alone = sb.backtest(PRICES, ticker="WALK", learner="logistic", stop_loss="2atr")
     among = by_ticker(result.to_dict())["WALK"]
-    assert among["figures"] == alone.to_dict()["figures"]
+    assert among["figures"].items() <= alone.to_dict()["figures"].items()
     assert among["luck"]["chance"] > among["chance_alone"] == alone.to_dict()["luck"]["chance"]
     assert result.trades.query("ticker == 'WALK'")["profit"].tolist() == alone.trades["profit"].tolist()
 

@@ -2,7 +2,7 @@
 
 from stockboost.messages import counted, some
 from stockboost.report.backtest.parts import dividends_line, luck_line
-from stockboost.trading.account import DEFAULT_SPREAD, pays_recorded_spread
+from stockboost.trading.account import DEFAULT_SPREAD
 from stockboost.trading.backtest import Backtest
 from stockboost.trading.bars import counts_dividends, date_texts
 from stockboost.trading.breakdown import concentrations
@@ -146,7 +146,7 @@ def _spread_paid(test: Backtest) -> str:
     if test.plan.account.spread:
         return str(test.plan.account.spread)
     mean = f"{_rounded(test.spread_paid)} on average"
-    if pays_recorded_spread(test.tester.bars, test.plan.account):
+    if "spread" in test.bars and (test.bars["spread"] > 0).any():
         return f"the file's, {mean}"
     return (
         f"the default of {DEFAULT_SPREAD}, {mean}"
