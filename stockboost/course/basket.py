@@ -41,4 +41,4 @@ def fit_basket(returns: Floats, index_returns: Floats) -> Floats:
 
 def _as_portfolio(weights: Floats) -> Floats:
     """Scaled so that the sizes sum to 1. Rounding drops the last bits, which vary by processor."""
-    return np.round(weights / (np.abs(weights).sum() or 1), 4) + 0.0  # adding 0 turns -0 into 0
+    return np.round(weights / float(np.abs(weights).sum() or 1), 4) + 0.0  # adding 0 turns -0 into 0

@@ -20,7 +20,7 @@ from stockboost.errors import StockboostError
 from stockboost.evaluation.intervals import wilson_interval
 from stockboost.files import bundled
 from stockboost.learners.model import Model
-from stockboost.learners.record import RecordedScore, SourceFile, TrainingRecord
+from stockboost.learners.record import Score, SourceFile, TrainingRecord
 
 if TYPE_CHECKING:
     from stockboost.course.choosing import Choice
@@ -35,7 +35,7 @@ def recorded_model(choice: Choice, selection: DaySelection) -> Model:
     stumps, unseen = len(stumps_of(choice.model)), choice.unseen_hits
     sizes = [*(size for size in _VALIDATED_SIZES if size < stumps), stumps]
     low, high = wilson_interval(unseen.mean(), len(unseen))
-    score = RecordedScore(
+    score = Score(
         "accuracy",
         value=_rounded(unseen.mean()),
         low=_rounded(low),

@@ -82,13 +82,13 @@ def _list_changes(
     """List the rows that scaling leaves wrong, and return how many. `held` is brought up to date."""
     count = unsigned(0)
     for row in range(len(weights)):
-        held[row] *= scales[classes[row]]
-        rows[count] = row  # written in any case, and kept by moving on: no branch to mispredict
-        count += unsigned(abs(weights[row] - held[row]) > _CLOSE * weights[row])
-    for at in range(count):
-        row = rows[at]
-        starts[at], amounts[at] = classes[row] * width, weights[row] - held[row]
-        held[row] = weights[row]
+        label, weight = classes[row], weights[row]
+        scaled = held[row] * scales[label]
+        differs = abs(weight - scaled) > _CLOSE * weight
+        held[row] = weight if differs else scaled
+        # Written in any case, and kept by moving on: no branch to mispredict.
+        rows[count], starts[count], amounts[count] = row, label * width, weight - scaled
+        count += unsigned(differs)
     return count
 
 

@@ -36,6 +36,23 @@ def score_columns(histograms: Floats, used: Ints) -> Floats:
 
 
 @kernel
+def score_columns_of_two_classes(histograms: Floats, used: Ints) -> Floats:
+    """`score_columns` but quicker: a side gets right (its weight + its heavier class's lead) / 2."""
+    scores = np.empty(len(histograms))
+    for column in range(len(histograms)):
+        n_bins, weight, lead = unsigned(used[column]), 0.0, 0.0
+        for at in range(unsigned(1), n_bins + unsigned(1)):
+            weight += histograms[column, 1, at] + histograms[column, 0, at]
+            lead += histograms[column, 1, at] - histograms[column, 0, at]
+        lead_below, most = 0.0, 0.0
+        for at in range(unsigned(1), n_bins + unsigned(1)):
+            lead_below += histograms[column, 1, at] - histograms[column, 0, at]
+            most = _larger(most, abs(lead_below) + abs(lead - lead_below))
+        scores[column] = (weight + most) / 2 + _larger(histograms[column, 0, 0], histograms[column, 1, 0])
+    return scores
+
+
+@kernel
 def best_cut(histogram: Floats, n_bins: int, score: float, tie: float) -> tuple[int, int, int, int]:
     """The first cut that reaches `score`, and the classes above it, below it and for a missing value."""
     n_classes = len(histogram)

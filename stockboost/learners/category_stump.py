@@ -70,7 +70,7 @@ class CategoryColumn:
         self._feature, self._classes, self._n_classes = feature, classes, n_classes
         codes = np.nan_to_num(values, nan=n_categories).astype(np.intp)
         counts = np.bincount(codes, minlength=n_categories + 1)[:-1]
-        self._has_many = np.count_nonzero(counts) > FEW_CATEGORIES
+        self._has_many = int(np.count_nonzero(counts)) > FEW_CATEGORIES
         has_own_group = counts >= (LEAST_ROWS if self._has_many else 1)
         #: Group 0 pools the missing values and the rare categories.
         self._group_of_code = np.where(has_own_group, has_own_group.cumsum(), 0)

@@ -164,4 +164,4 @@ def fit_stump(
     return stump.as_model(examples.features.shape[1])
 
 
-LEARNER = Learner(StumpSettings, fit_stump, BaseStump)
+LEARNER = Learner(StumpSettings, fit_stump, Stump)

@@ -16,7 +16,7 @@ from stockboost.learners.stump import TIE, ExactSearch, Stump, thresholds_betwee
 from stockboost.threads import core_count, in_parallel
 
 #: Up to this many rows every threshold is tried: of two classes, and of more, which cost more for each.
-EXACT_ROWS, EXACT_ROWS_OF_MANY_CLASSES = 2048, 1024
+EXACT_ROWS, EXACT_ROWS_OF_MANY_CLASSES = 1024, 512
 MOST_BINS = 255
 #: With fewer cells than this for each, starting threads in every round costs more than they save.
 _CELLS_A_THREAD = 3_000_000
@@ -69,9 +69,11 @@ class BinnedSearch:
         self._slices = [slice(start, stop) for start, stop in pairwise(borders)]
 
     def best(self, weights: Floats) -> tuple[Stump, Ints]:
-        from stockboost.engine.stump_search import best_cut, classify_bins, score_columns
+        from stockboost.engine import stump_search as kernels
 
         sums, used = self._histograms.sums, self._bins.used
+        n_classes = sums.shape[1]
+        score_columns = kernels.score_columns_of_two_classes if n_classes == 2 else kernels.score_columns
         changes = self._histograms.changes_for(weights)
 
         def score(columns: slice) -> Floats:
@@ -80,8 +82,7 @@ class BinnedSearch:
 
         scores = np.concatenate(list(in_parallel(score, self._slices, self._jobs)))
         feature = int(np.argmax(scores > scores.max() - TIE))
-        last_bin, above, below, missing = best_cut(sums[feature], used[feature], scores[feature], TIE)
-        n_classes = sums.shape[1]
+        last_bin, above, below, missing = kernels.best_cut(sums[feature], used[feature], scores[feature], TIE)
         if above != below:
             threshold = float(self._thresholds[feature, last_bin])
             stump = Stump(feature, threshold, above, below, missing, n_classes)
@@ -90,7 +91,7 @@ class BinnedSearch:
         else:
             stump = Stump.constant(below, n_classes)
         answers = np.empty_like(self._classes)
-        classify_bins(self._bins.codes[feature], last_bin, above, below, missing, answers)
+        kernels.classify_bins(self._bins.codes[feature], last_bin, above, below, missing, answers)
         return stump, answers
 
 

@@ -110,8 +110,16 @@ def weak_learner(examples: Examples, settings: AdaBoostSettings, seed: int, jobs
     elif examples.n_classes and settings.uses_stumps:
         fit = search_for(examples, jobs).best
     else:
-        fit = _answering(TreeLearner(examples, settings.tree_settings(), jobs).grow, examples)
+        fit = _trees(TreeLearner(examples, settings.tree_settings(), jobs, seed=seed))
     return _resampling(fit, examples, seed) if resample else fit
+
+
+def _trees(learner: TreeLearner) -> WeakLearner:
+    def grow(weights: Floats) -> tuple[Fitted, np.ndarray]:
+        tree = learner.grow(weights)
+        return tree, learner.answers(tree)
+
+    return grow
 
 
 def _answering(fit: Callable[[Floats], Fitted], examples: Examples) -> WeakLearner:

@@ -37,10 +37,10 @@ def test_the_exact_and_the_binned_search_agree(seed, rows, columns):
     assert answers.tolist() == binned_answers.tolist() == exact.predict(features).tolist()
 
 
-@pytest.mark.parametrize(("rows", "n_classes"), [(2048, 2), (1024, 3)])
+@pytest.mark.parametrize(("rows", "n_classes"), [(1024, 2), (512, 3)])
 def test_the_search_is_exact_up_to_its_limit(rows, n_classes):
     values = np.random.default_rng(0).permutation(rows)[:, None] * 1.0
-    for last_below in (500, 501, 502):
+    for last_below in (250, 251, 252, 253):
         examples = Examples(values, (values[:, 0] > last_below).astype(int), n_classes)
         assert fit_stump(examples).threshold == last_below + 0.5
 

@@ -39,7 +39,7 @@ def threshold_chart(choice: Choice, rounds: Rounds) -> Chart:
             )
             axes.plot(stump.threshold, errors.min(), "o", color=colour)
         if stumps:
-            axes.set_xlim(np.quantile(features[:, [stump.feature for stump in stumps]], [0.02, 0.98]))
+            axes.set_xlim(*np.quantile(features[:, [stump.feature for stump in stumps]], [0.02, 0.98]))
             figure.legend(loc="outside upper center", ncols=3)
         axes.set(xlabel="threshold", ylabel="weighted error", ylim=(0, None))
         percent_axis(axes.xaxis)
