@@ -4,7 +4,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import stockboost as sb
+from stockboost.data.dated import read_dated
 from stockboost.inputs.features import FeatureSettings
+from stockboost.trading.extras import Extras, OwnFeatures
 from stockboost.trading.features import compute_features
 from tests.trading.markets import PRICES, ready, saved, wandering
 
@@ -36,6 +38,11 @@ def test_a_timed_row_counts_once_it_is_complete(every, rows):
 
 def test_weekly_bars_never_see_a_row_after_their_own_date():
     assert seen(wandering(4, every="W-FRI"), DAILY["date"]) == [2, 9, 16, 23]
+
+
+def test_learning_waits_for_the_first_row():
+    own = OwnFeatures.from_table(read_dated(DAILY[["date"]][100:].assign(x=1)))
+    assert compute_features(ready(DAILY), FeatureSettings(own_columns=("x",)), Extras(own)).warm_up == 100
 
 
 def test_only_the_instruments_own_rows_count():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import spearmanr
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import Ridge
 
 import stockboost as sb
@@ -84,6 +84,42 @@ def test_the_label_is_the_lead_from_the_next_open_to_that_after_the_next_rebalan
     returns = (mondays[1:] / mondays[:-1] - 1)[10:20]  # of the 20 weeks to train on, the last 10
     assert_allclose(target, (returns - returns.mean(axis=1, keepdims=True)).ravel(), atol=1e-12)
     assert_allclose(features[:, 0], wide(NOISE).pct_change()[4::5][10:20].to_numpy().ravel(), atol=1e-12)
+
+
+def test_a_horizon_ends_the_label_instead():
+    LESSONS.clear()
+    sb.portfolio(NOISE, learner=Recorder(), indicators="returns:1", horizon=2, jobs=1)
+    opens = wide(NOISE, "open").to_numpy()
+    returns = opens[7] / opens[5] - 1
+    assert_allclose(LESSONS[0][1][:12], returns - returns.mean(), atol=1e-12)
+
+
+def test_half_of_each_dates_tickers_beat_the_others():
+    class Classifier(ClassifierMixin, BaseEstimator):
+        fit = Recorder.fit
+
+        def predict(self, features):
+            return np.zeros(len(features), int)
+
+    LESSONS.clear()
+    sb.portfolio(NOISE, learner=Classifier(), jobs=1)
+    assert set(LESSONS[-1][1].reshape(-1, 12).sum(axis=1)) == {6}
+
+
+def test_holding_whatever_is_listed_in_a_rising_market_is_not_timing():
+    prices = market(24, 720, drift=0.005)
+    day, ticker = prices["date"].factorize()[0], prices["ticker"].factorize()[0]
+    prices = prices[day // 120 == ticker // 4]  # four tickers at a time
+    has_bar = wide(prices).notna()[::5]
+    assert sb.portfolio(prices, weights=has_bar / 4).to_dict()["luck"]["chance"] > 0.1
+
+
+def test_a_small_stake_is_compared_with_as_small_a_stake_in_the_market():
+    prices = market(persistence=0.3, drift=0.002)
+    holdings = sb.portfolio(prices, learner="lda").holdings
+    data = sb.portfolio(prices, weights=holdings.assign(weight=holdings["weight"] / 10)).to_dict()
+    assert data["figures"]["net_profit"] < data["buy_and_hold"]["net_profit"]
+    assert data["edge"]
 
 
 def test_own_features_go_to_their_own_ticker_and_date():
