@@ -62,7 +62,8 @@ def read_dated(
         raise StockboostError(
             f"{raw.origin.at(rows.index[undated][0])}: {found}. Write it as 2024-01-31 14:00."
         )
-    has_times = dates.has_clocks or bool((dates.local != dates.local.astype("datetime64[D]")).any())
+    writes_times = bool(raw.separator) and any(":" in cell for cell in raw.sample(at["date"]))
+    has_times = "time" in at or writes_times or not _at_midnight(dates.local)
 
     reader = column_reader(raw, options)
     values = {
@@ -91,10 +92,14 @@ def _key_columns(raw: RawTable, names: list[str]) -> dict[str, int]:
     return {role: found[role][0] for role in ("date", "time", "ticker") if role in found}
 
 
+def _at_midnight(dates: np.ndarray) -> bool:
+    return bool((dates == dates.astype("datetime64[D]")).all())
+
+
 def _on_bars_clock(origin: Origin, dates: Dates, bars: pd.DataFrame | None) -> np.ndarray:
     if dates.offsets is None or bars is None:
         return dates.local
-    if "utc_offset" not in bars and (dates.local != dates.local.astype("datetime64[D]")).any():
+    if "utc_offset" not in bars and not _at_midnight(dates.local):
         notices.info(f"{origin}: its times are taken as written, since the bars have no time zone to match.")
     return on_clock_of(bars, dates.local, dates.offsets)[0]
 

@@ -91,8 +91,8 @@ def _offsets(dates: Dates, cells: Mapping[str, pd.Series]) -> BarArrays:
         return {"utc_offset": pd.to_timedelta(cells["utc_offset"], "s").to_numpy("timedelta64[us]")}
     if dates.offsets is None:
         return {}
-    times = pd.unique(dates.local)
-    is_daily = len(pd.unique(times.astype("datetime64[D]"))) == len(times)
+    days = dates.local.astype("datetime64[D]")
+    is_daily = not ((days[1:] == days[:-1]) & (dates.local[1:] != dates.local[:-1])).any()
     return {} if is_daily else {"utc_offset": dates.offsets}
 
 

@@ -42,7 +42,9 @@ def find_fields(raw: RawTable, request: Request) -> tuple[list[Fields], list[str
     names = renamed(raw.origin.name, raw.names or _names_by_content(raw), request.options.columns)
     found = find_roles(names)
     locate_dates(found, raw)
-    shared = {role: found[role][0] for role in ("date", "time", "utc_offset") if role in found}
+    shared: dict[str, int] = {
+        role: found[role][0] for role in ("date", "time", "utc_offset") if role in found
+    }
     needed = ("close",) if request.closes_only else PRICES
 
     by_ticker = _under_ticker_row(raw, found)
@@ -141,12 +143,10 @@ def _by_qualified_names(names: list[str], needed: tuple[str, ...]) -> dict[str |
     groups = max(readings, key=lambda groups: sum(map(len, groups.values())))
     if len(groups) != 1:
         return groups
-    [(word, at)] = groups.items()
+    [(word, columns)] = groups.items()
     # In PX_OPEN and daily_open, the word is no ticker.
-    is_ticker = (
-        word and word == word.upper() and not all(names[position].isupper() for position in at.values())
-    )
-    return {word if is_ticker else None: at}
+    all_capitals = all(names[at].isupper() for at in columns.values())
+    return {word if word and word == word.upper() and not all_capitals else None: columns}
 
 
 def _closes_by_content(

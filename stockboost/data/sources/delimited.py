@@ -156,7 +156,12 @@ class DelimitedTable:
         """A quick proof that no row is short, since none is too long."""
         content, separator = self.file.content, self.layout.separator.encode()
         start = sum(map(len, islice(io.BytesIO(content), self.layout.sample[0].line - 1)))
-        return content.count(separator, start) == rows * (self.layout.widest - 1) and b'"' not in content
+        separators = content.count(separator, start)
+        if b'"' in content:
+            codes = np.frombuffer(content, np.uint8, offset=start)
+            in_quotes = np.logical_xor.accumulate(codes == ord('"'))
+            separators -= int(np.count_nonzero(codes[in_quotes] == ord(separator)))
+        return separators == rows * (self.layout.widest - 1)
 
     def _short_lines(self, frame: pd.DataFrame) -> list[int]:
         """pandas fills short rows with NaN, so only the text can tell them from rows with empty cells."""

@@ -128,8 +128,8 @@ def _plain(column: pd.Series) -> pd.Series:
 
 def _as_text(column: pd.Series) -> pd.Series:
     try:
-        codes, values = pd.factorize(column.array)
+        codes, values = column.factorize()
     except (TypeError, NotImplementedError):  # lists and dicts
-        codes, values = pd.factorize(column.astype(object).map(str, na_action="ignore").array)
+        codes, values = column.astype(object).map(str, na_action="ignore").factorize()
     texts = [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in values]
     return pd.Series(np.array([*texts, np.nan], dtype=object)[codes], column.index, dtype=object)

@@ -1,14 +1,16 @@
-"""The call to pandas: one row a line, with plain numbers converted and all else left as text."""
+"""The call to pandas: one row a line, with plain numbers and dates converted and all else left as text."""
 
 import io
 import re
 import warnings
 from collections.abc import Collection
+from itertools import zip_longest
 
 import pandas as pd
 
 from stockboost.data.sources.containers import File
 from stockboost.data.sources.layout import Layout
+from stockboost.data.values.dates import is_iso
 from stockboost.data.values.kinds import Kind
 from stockboost.data.values.numbers import NO_NUMBER, PLAIN
 from stockboost.errors import StockboostError
@@ -20,23 +22,31 @@ _LARGE_BYTES = 2**20
 
 
 def parse_rows(file: File, layout: Layout, as_text: Collection[int]) -> pd.DataFrame:
-    """Convert the columns that begin with plain numbers, and read again if one does not go on so."""
+    """Convert the columns that begin with plain numbers or dates, and read again if one does not go on so."""
     plain = PLAIN[layout.decimal or "."]
-    shapes = [{row.shapes[at] for row in layout.sample if at < len(row.cells)} for at in range(layout.width)]
-    odd_shapes = [{shape for shape in column if shape and not plain.fullmatch(shape)} for column in shapes]
-    text: dict[int, str] = {
-        at: "category" if len(file.content) > _LARGE_BYTES and _repeats_words(layout, at) else "object"
-        for at, odd in enumerate(odd_shapes)
-        if at in as_text or odd - NO_NUMBER
+    shapes = zip_longest(*(row.shapes for row in layout.sample), [""] * layout.width, fillvalue="")
+    odd_shapes = {
+        at: {shape for shape in set(column) if shape and not plain.fullmatch(shape)}
+        for at, column in zip(range(layout.width), shapes, strict=False)
     }
-    worded_gaps = any(odd for at, odd in enumerate(odd_shapes) if at not in text)
+    first_row = dict(enumerate(layout.sample[0].cells))
+    dates: set[int] = set()
+    text: dict[int, str] = {}
+    for at, odd in odd_shapes.items():
+        if at not in as_text and is_iso(first_row.get(at, "")):
+            dates.add(at)
+        elif at in as_text or odd - NO_NUMBER:
+            is_compact = len(file.content) > _LARGE_BYTES and _repeats_words(layout, at)
+            text[at] = "category" if is_compact else "object"
+    worded_gaps = any(odd for at, odd in odd_shapes.items() if at not in text and at not in dates)
     while True:
-        frame = _read_csv(file, layout, text, worded_gaps)
+        frame = _read_csv(file, layout, text, dates, worded_gaps)
         surprises = [at for at, dtype in frame.dtypes.items() if not _is_as_asked(dtype, text.get(at))]
         if not surprises:
             return frame
         # Among numbers, the surprise is most often an NA, so that is tried first.
-        text |= {at: "object" for at in surprises if worded_gaps or at in text}
+        text |= {at: "object" for at in surprises if worded_gaps or at in text or at in dates}
+        dates -= text.keys()
         worded_gaps = True
 
 
@@ -55,10 +65,12 @@ def _repeats_words(layout: Layout, at: int) -> bool:
 def _is_as_asked(dtype: pd.api.extensions.ExtensionDtype, asked: str | None) -> bool:
     if asked == "category":  # pandas may convert categories such as 007 and TRUE
         return dtype.categories.inferred_type == "string"
-    return asked == "object" or dtype.kind in "iuf"
+    return asked == "object" or dtype.kind in "iufM"
 
 
-def _read_csv(file: File, layout: Layout, text: dict[int, str], worded_gaps: bool) -> pd.DataFrame:
+def _read_csv(
+    file: File, layout: Layout, text: dict[int, str], dates: set[int], worded_gaps: bool
+) -> pd.DataFrame:
     """With `worded_gaps`, NA and the like are missing, though not in text columns.
 
     Gaps by column, `skiprows` and `skipinitialspace` each slow pandas down, so a clean file gets none.
@@ -79,6 +91,7 @@ def _read_csv(file: File, layout: Layout, text: dict[int, str], worded_gaps: boo
                 skip_blank_lines=False,
                 skipinitialspace=b" " in file.content and separator + b" " in file.content,
                 dtype=text or None,
+                parse_dates=sorted(dates) or False,
                 keep_default_na=False,
                 na_values={at: [""] if at in text else NO_NUMBER for at in columns} if worded_gaps else [""],
                 **_EXACT,

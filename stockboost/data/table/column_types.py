@@ -23,8 +23,8 @@ from stockboost.messages import Origin, quoted, some
 _STRAY_SHARE = 0.1
 #: With so few different whole numbers, a word among them is one more category: 1, 2, 3, more.
 _FEW_NUMBERS = 10
-#: More different texts than this are names or notes, whose spellings are not compared.
-_MOST_LABELS = 20_000
+#: More different texts than this, if they seldom repeat, are names or notes rather than labels.
+_MANY_TEXTS = 100
 _BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, 1.0: 1.0, 0.0: 0.0}
 
 
@@ -91,7 +91,7 @@ class ColumnReader:
             return cells.array
 
     def _dates(self, cells: pd.Series) -> TypedColumn:
-        local, offsets, day_first, _ = parse_dates(self.origin, cells, self.day_first)
+        local, offsets, day_first = parse_dates(self.origin, cells, self.day_first)
         if not (strays := unparsed(cells, np.isnat(local))).empty:
             raise self._stray_error(strays, "a date")
         if offsets is not None:
@@ -141,7 +141,7 @@ class ColumnReader:
 
     def _labels(self, name: str, codes: Ints, spellings: np.ndarray) -> TypedColumn:
         labels = merged = list(map(clean_label, spellings))
-        if len(labels) <= _MOST_LABELS:
+        if len(labels) <= max(_MANY_TEXTS, len(codes) / 2):
             merged = merge_spellings(labels, np.bincount(codes + 1, minlength=len(labels) + 1)[1:].tolist())
             changes = {
                 f"{old!r} as {new!r}": 0 for old, new in zip(labels, merged, strict=True) if old != new

@@ -11,7 +11,7 @@ import pandas as pd
 
 from stockboost.data.names import given_names, renamed
 from stockboost.data.options import DEFAULTS, ReadOptions
-from stockboost.data.schema import Schema
+from stockboost.data.schema import ColumnType, Schema
 from stockboost.data.sources.in_memory import FrameTable, as_pandas
 from stockboost.data.sources.opening import open_table
 from stockboost.data.sources.raw import Expectations, RawTable
@@ -94,7 +94,7 @@ def read_with_schema(
     `labels` are the values that each text column had, and the columns in `copied` stay as they are.
     """
     table = _path_or_frame(table)
-    types = schema.types | dict.fromkeys(labels, "text")
+    types: dict[str, ColumnType] = {**schema.types, **dict.fromkeys(labels, "text")}
     is_name = _among([*types, *schema.renames])
     has_header = schema.has_header if schema.types else None
     expected = Expectations(is_name, has_header, schema.encoding, schema.separator, schema.decimal)

@@ -29,12 +29,7 @@ _STAMP = re.compile(
     rf"(?:[T, ]{{1,3}}(?P<clock>{_CLOCK.pattern}|\d{{6}})(?: ?(?P<zone>{ZONE}))?)?\s*",
     re.IGNORECASE | re.ASCII,
 )
-#: The commonest forms, by their shape with every digit a 1. pandas parses a whole column of one at once.
-_FORMATS = {
-    f"1111{mark}11{mark}11{clock}": f"%Y{mark}%m{mark}%d{clock_format}"
-    for mark in "-./"
-    for clock, clock_format in [("", ""), (" 11:11", " %H:%M"), (" 11:11:11", " %H:%M:%S")]
-} | {"1111-11-11T11:11:11": "%Y-%m-%dT%H:%M:%S", "11111111 111111": "%Y%m%d %H%M%S"}
+_ISO = re.compile(r"\d{4}([-/.])(0\d|1[012])\1\d\d([T ]\d\d:\d\d(:\d\d)?)?|\d{8} \d{6}")
 #: Dates that are one number, such as 20240131, by their count of digits.
 _DIGIT_FORMATS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 #: Unix time from 1973 to 2191 is of this size in seconds, and 1,000 times larger in each smaller unit.
@@ -50,11 +45,15 @@ class Dates(NamedTuple):
     local: np.ndarray  #: as written; NaT where a cell is no date
     offsets: np.ndarray | None = None  #: from UTC, if any cell has a zone or is Unix time
     day_first: bool | None = None  #: the order that was used, if the dates have one
-    has_clocks: bool = False  #: whether a time of day is written, be it midnight
 
 
 def is_date(cell: str) -> bool:
     return bool(_STAMP.fullmatch(_plain_spaces(cell)))
+
+
+def is_iso(cell: str) -> bool:
+    """Whether the cell is a date without a zone that pandas cannot misread, and so may parse by itself."""
+    return bool(_ISO.fullmatch(cell))
 
 
 def is_clock(cell: str) -> bool:
@@ -76,7 +75,7 @@ def parse_dates(
         return dates
     codes, spellings = spellings_of(clocks)
     times = np.append(_times_of_day(spellings), NO_OFFSET)[codes]
-    return Dates(dates.local.astype("datetime64[D]") + times, None, dates.day_first, has_clocks=True)
+    return Dates(dates.local.astype("datetime64[D]") + times, None, dates.day_first)
 
 
 def _from_timestamps(stamps: pd.DatetimeIndex) -> Dates:
@@ -86,11 +85,6 @@ def _from_timestamps(stamps: pd.DatetimeIndex) -> Dates:
 
 def _from_text(origin: Origin, cells: pd.Series, day_first: bool | None) -> Dates:
     codes, spellings = spellings_of(cells)
-    if len(spellings) and (form := _FORMATS.get(re.sub(r"\d", "1", spellings[0]))):
-        stamps = pd.to_datetime(spellings, format=form, errors="coerce")
-        if not stamps.hasnans:
-            return Dates(_by_row(_plausible(stamps), codes), has_clocks="%H" in form)
-
     days, clocks, zones = _split(spellings)
     if not any(days):
         mark = decimal_mark(spellings[:1000]) or "."
@@ -99,7 +93,7 @@ def _from_text(origin: Origin, cells: pd.Series, day_first: bool | None) -> Date
     day_first = _is_day_first(origin, cells, days, day_first)
     clock_codes, clocks = pd.factorize(clocks)
     local = _by_row(_from_days(days, bool(day_first))[day_codes] + _times_of_day(clocks)[clock_codes], codes)
-    return Dates(local, _offsets(local, zones, codes) if any(zones) else None, day_first, any(clocks))
+    return Dates(local, _offsets(local, zones, codes) if any(zones) else None, day_first)
 
 
 def _plain_spaces(cell: str) -> str:
@@ -206,7 +200,7 @@ def _from_numbers(numbers: Floats, codes: Ints) -> Dates:
         texts = [f"{number:.0f}" if 0.5 < number / middle < 2 else None for number in numbers.tolist()]
         dates = _plausible(pd.to_datetime(texts, format=_DIGIT_FORMATS[len(digits)], errors="coerce"))
         if len(digits) == 8 or np.isnat(dates).mean() < 0.1:
-            return Dates(_by_row(dates, codes), has_clocks=len(digits) > 8)
+            return Dates(_by_row(dates, codes))
     local = _by_row(_after("1970-01-01", _unix_seconds(numbers, middle)), codes)
     return Dates(local, np.zeros(len(local), "timedelta64[us]"))
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -49,12 +50,14 @@ def is_number(cell: str) -> bool:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that most cells need. 1,995 can be read with either, so it has no say."""
-    votes: Counter[str] = Counter()
-    for cell in cells:
-        marks = [mark for mark in _GRAMMARS if _match(cell, mark)]
-        if len(marks) == 1:
-            votes.update(marks)
+    votes = Counter(filter(None, map(_only_mark, cells)))
     return max(_GRAMMARS, key=lambda mark: votes[mark]) if votes else None
+
+
+@lru_cache(maxsize=4096)
+def _only_mark(cell: str) -> str | None:
+    marks = [mark for mark in _GRAMMARS if _match(cell, mark)] if "." in cell or "," in cell else []
+    return marks[0] if len(marks) == 1 else None
 
 
 def parse_numbers(origin: Origin, cells: pd.Series, decimal: str | None, *, scaled: bool = False) -> Numbers:

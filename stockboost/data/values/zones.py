@@ -53,7 +53,7 @@ def _zone_named(zone: str) -> tzinfo | None:
 def on_one_clock(name: str, local: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The times and their offsets: as written if that keeps their true order, and otherwise in UTC."""
     known = ~np.isnat(offsets) & ~np.isnat(local)
-    if not known.any() or (offsets[known] == offsets[known][0]).all():
+    if not (known & (offsets != offsets[known.argmax()])).any():
         return local, offsets
     instants = (local - offsets)[known]
     order = np.argsort(instants, kind="stable")
