@@ -45,7 +45,7 @@ class Explanation:
         name = "the predicted class" if self._class is None else f"class {model.classes[self._class]}"
         if self._calibration or (len(model.classes) == 2 and self._scale == "log-odds"):
             return f"The score is the log-odds of {name}: its probability is 1 / (1 + exp(-score))."
-        before = ", before calibration" if model.calibration else ""
+        before = " before calibration" if model.calibration else ""
         if self._scale == "probability":
             return f"The score is the probability of {name}{before}."
         return (

@@ -41,16 +41,6 @@ class Scorecard(NamedTuple):
     formula: TermSum
 
 
-class LearningCurve(NamedTuple):
-    """The loss on held-out rows after each round of boosting."""
-
-    losses: Sequence[float]
-    #: How many of the rounds the model keeps.
-    kept: int
-    #: Such as "log loss" or "squared error".
-    loss: str
-
-
 class TreeScores(NamedTuple):
     """Each tree's accuracy or R² on the training rows that its bootstrap sample left out."""
 
@@ -85,7 +75,6 @@ Part = (
     | TreeRules
     | Rounds
     | Scorecard
-    | LearningCurve
     | TreeScores
     | Coefficients
     | Components

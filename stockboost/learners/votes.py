@@ -60,9 +60,12 @@ def merged(terms: Iterable[Term]) -> list[Term]:
 
 def _sum_of(terms: Sequence[Term]) -> Term:
     axes = [term.axes[0] for term in terms]
-    if (steps := axes[0].category_steps) is not None:
-        axis = Axis(axes[0].feature, None, np.arange(len(steps)))
-        one_value_a_step = np.append(np.arange(len(steps)), np.nan)
+    if axes[0].cuts is None:
+        # Categories share a step if they share one in every term.
+        by_term = np.column_stack([axis.category_steps for axis in axes])
+        _, first_codes, steps = np.unique(by_term, axis=0, return_index=True, return_inverse=True)
+        axis = Axis(axes[0].feature, None, steps.ravel())
+        one_value_a_step = np.append(first_codes, np.nan)
     else:
         cuts = np.unique(np.concatenate([axis.cuts for axis in axes]))
         axis = Axis(axes[0].feature, cuts)

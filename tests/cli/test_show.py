@@ -35,7 +35,12 @@ def test_one_tree_of_a_forest_to_a_depth(cli):
 
 
 def test_the_assignments_model_comes_with_its_baskets(cli):
-    assert "The baskets" in cli("show", Path(__file__).parents[2] / "models" / "best.json").stdout
+    path = Path(__file__).parents[2] / "models" / "best.json"
+    text, data = cli("show", path).stdout, json.loads(cli("show", path, "--format", "json").stdout)
+    assert "The basket" in text
+    assert "Scorecard" not in text
+    assert {"round", "if", "then", "vote"} <= data["stumps"][0].keys()
+    assert {"importances", "baskets", "shares"} <= data.keys()
 
 
 def shown(model, **options):

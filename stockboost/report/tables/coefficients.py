@@ -13,7 +13,7 @@ from stockboost.learners.model import Model
 from stockboost.report.charts import BLUE, GREY, ORANGE, short
 from stockboost.report.document import Chart, Table
 from stockboost.report.tables.importances import column_importances
-from stockboost.report.tables.panels import panel_grid, plain_ticks, shade_histogram
+from stockboost.report.tables.panels import panel_grid, plain_ticks, shade_quantiles
 from stockboost.tables.dataset import Dataset
 
 if TYPE_CHECKING:
@@ -113,11 +113,11 @@ def _sigmoid_by_column(model: Model, columns: list[str], centres: Floats, scales
             probabilities = model.answer_features(features).probabilities
             assert probabilities is not None
             axes.plot(rows[:, at], probabilities[:, 1], color=BLUE)
-            axes.set(xlim=ends, ylim=(0, 1))
+            axes.set(xlim=ends + 0.06 * np.ptp(ends) * np.array([-1, 1]), ylim=(0, 1))
             axes.set_title(short(column), fontsize=9.5)
             plain_ticks(axes.xaxis)
             if quantiles.size:
-                shade_histogram(axes, quantiles, np.linspace(0, 1, len(quantiles)))
+                shade_quantiles(axes, quantiles)
 
     note = "One column varies, and the others stay at their means. Grey shows where the training rows lie."
     return Chart("The sigmoid, column by column", draw, note, height=0.3 + 2.0 * -(-len(columns) // 3))

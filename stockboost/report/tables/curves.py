@@ -14,7 +14,13 @@ from stockboost.learners.record import Distribution
 from stockboost.learners.terms import Axis, Term
 from stockboost.report.charts import PALETTE, short
 from stockboost.report.document import Chart, number_text
-from stockboost.report.tables.panels import panel_grid, plain_ticks, shade_histogram, shade_shares
+from stockboost.report.tables.panels import (
+    panel_grid,
+    plain_ticks,
+    shade_histogram,
+    shade_quantiles,
+    shade_shares,
+)
 from stockboost.report.tables.rules import Wording
 from stockboost.report.tables.scorecard import (
     distribution_of,
@@ -88,11 +94,11 @@ def _draw_steps(axes: Axes, term: Term, cuts: Floats, seen: Distribution | None)
         axes.stairs(points, edges, baseline=None, color=colour, linewidth=1.6)
     axes.set_xlim(low, high)
     if quantiles.size and quantiles[0] < quantiles[-1]:
-        slack = 0.03 * (min(high, quantiles[-1]) - max(low, quantiles[0]))
+        slack = 0.06 * (min(high, quantiles[-1]) - max(low, quantiles[0]))
         axes.set_xlim(max(low, quantiles[0] - slack), min(high, quantiles[-1] + slack))
     plain_ticks(axes.xaxis)
     if quantiles.size:
-        shade_histogram(axes, quantiles, np.linspace(0, 1, len(quantiles)))
+        shade_quantiles(axes, quantiles)
     elif term.weights is not None:
         shade_histogram(axes, edges, np.append(0, term.weights[:-1].cumsum()))
 

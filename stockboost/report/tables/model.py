@@ -66,11 +66,12 @@ def _as_data(content: Any) -> Any:
 def _parts(model: Model, detail: Detail) -> Iterator[Keyed]:
     match model.inputs:
         case Baskets():
-            from stockboost.course.saving import ensemble_of
-            from stockboost.report.course.stumps import basket_tables
+            from stockboost.report.course.model import model_sections
 
-            yield from model_parts(model, detail)
-            yield from (("", table) for table in basket_tables(ensemble_of(model)))
+            # People read the assignment's own tables. Programs also get those of any model, which come first.
+            for key, part in model_parts(model, detail):
+                yield key, part if isinstance(part, DataOnly) else DataOnly(part)
+            yield from model_sections(model).items()
         case Indicators():
             from stockboost.report.backtest.strategy import strategy_sentences
             from stockboost.report.inputs import indicator_table

@@ -39,6 +39,16 @@ def plain_ticks(axis: Axis) -> None:
     axis.set_major_formatter(lambda value, _: number_text(round(value, 12), 8))
 
 
+def shade_quantiles(axes: Axes, quantiles: Floats) -> None:
+    """Draw the distribution that has these evenly spaced quantiles. A few whole values get a bar each."""
+    values, counts = np.unique(quantiles, return_counts=True)
+    if 1 < len(values) <= len(quantiles) // 3 and (values % 1 == 0).all():
+        left, right = axes.get_xlim()
+        _shade(axes, values, counts - 0.5, max(min(0.6, (right - left) / 8), (right - left) / 40))
+    else:
+        shade_histogram(axes, quantiles, np.linspace(0, 1, len(quantiles)))
+
+
 def shade_histogram(axes: Axes, values: Floats, shares_below: Floats) -> None:
     """Draw, within the panel's limits, the distribution that has these shares of rows below these values."""
     edges = np.linspace(*axes.get_xlim(), _BINS + 1)

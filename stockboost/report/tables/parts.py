@@ -12,7 +12,6 @@ from stockboost.errors import StockboostError
 from stockboost.learners.description import (
     Coefficients,
     Components,
-    LearningCurve,
     Note,
     OutOfBagScore,
     Part,
@@ -29,7 +28,6 @@ from stockboost.learners.projection import Projection
 from stockboost.learners.tree import Tree
 from stockboost.learners.votes import simplified
 from stockboost.messages import counted
-from stockboost.report.charts import GREY
 from stockboost.report.document import Chart, Listing, Section, Table, number_text
 from stockboost.report.tables.charts import scree_chart
 from stockboost.report.tables.coefficients import coefficient_table, sigmoid_charts
@@ -104,9 +102,6 @@ def _sections(model: Model, part: Part, detail: Detail) -> Iterator[Keyed]:
             yield from _rounds(model, part, detail)
         case Scorecard(formula):
             yield from _scorecard(model, formula, detail)
-        case LearningCurve():
-            yield "learning_curve", DataOnly(part.losses)
-            yield "", _learning_curve(part)
         case TreeScores(scores):
             yield from _tree_scores(model, scores, detail)
         case Coefficients():
@@ -173,16 +168,6 @@ def _scorecard(model: Model, formula: TermSum, detail: Detail) -> Iterator[Keyed
     yield from (("", chart) for chart in curve_charts(model, formula))
     if not detail.full:
         yield "", short_scorecard(model, formula, detail.lines)
-
-
-def _learning_curve(curve: LearningCurve) -> Chart:
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        axes.plot(range(1, len(curve.losses) + 1), curve.losses)
-        axes.axvline(curve.kept, color=GREY, linestyle=":")
-        axes.set(xlabel="round", ylabel=f"held-out {curve.loss}")
-
-    return Chart("The loss, round by round", draw, "The model keeps the rounds up to the dotted line.", 2.6)
 
 
 def _tree_scores(model: Model, scores: Sequence[float], detail: Detail) -> Iterator[Keyed]:

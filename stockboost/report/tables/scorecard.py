@@ -86,15 +86,17 @@ def short_scorecard(model: Model, formula: TermSum, lines: int) -> Table:
         if len(rows) + len(own) > lines:
             break
         rows, shown = rows + own, shown + 1
-    joined = any(term.axes[0].missing_step > _MOST_BANDS for term in curves[:shown])
     omissions = {
-        "joins neighbouring steps at their mean": joined,
-        f"leaves out {counted(len(curves) - shown, 'curve')}": shown < len(curves),
-        f"leaves out {counted(len(pairs), 'pair')} ({_pair_names(wording, pairs)})": bool(pairs),
-        f"shows {_MOST_CLASSES} of the classes": len(formula.intercepts) > _MOST_CLASSES,
+        counted(len(curves) - shown, "curve"): shown < len(curves),
+        f"{counted(len(pairs), 'pair')} ({_pair_names(wording, pairs)})": bool(pairs),
+        f"all but {_MOST_CLASSES} classes": len(formula.intercepts) > _MOST_CLASSES,
     }
+    if any(term.axes[0].missing_step > _MOST_BANDS for term in curves[:shown]):
+        notes.append("Similar steps are joined here, at their mean.")
     if left_out := [omission for omission, applies in omissions.items() if applies]:
-        notes.append(f"This summary {', and '.join(left_out)}. `stockboost show --full` prints every step.")
+        notes.append(f"Left out: {'; '.join(left_out)}.")
+    if len(notes) > 1:
+        notes.append("`stockboost show --full` prints every step.")
     return _table(model, [row[: 3 + _MOST_CLASSES] for row in rows], " ".join(notes))
 
 
@@ -102,7 +104,10 @@ def _table(model: Model, rows: list[Sequence[Any]], note: str) -> Table:
     outputs = len(rows[0]) - 3
     points = ["points"] if outputs == 1 else [f"points {label}" for label in model.classes[:outputs]]
     columns, formats = ["column", "value", "rows", *points], {"rows": ".1%"}
-    formats |= dict.fromkeys(points, "+z.3f" if model.classes else ".4g")
+    # A quantity's points have four digits at their largest, and as many decimals throughout.
+    largest = max((abs(row[3]) for row in rows[1:]), default=0) or 1
+    decimals = 3 if model.classes else int(np.clip(3 - np.floor(np.log10(largest)), 0, 15))
+    formats |= dict.fromkeys(points, f"+z,.{decimals}f")
     if all(row[2] is None for row in rows):
         columns, rows = [*columns[:2], *points], [(*row[:2], *row[3:]) for row in rows]
     return Table("Scorecard", columns, rows, formats, note)
