@@ -1,4 +1,4 @@
-"""Why a model answers as it does: each row's score, divided among the user's columns."""
+"""Why a model answers as it does: how much each of the user's columns counts, overall and in each row."""
 
 from collections.abc import Collection, Sequence
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from stockboost.arrays import Floats, Ints
 from stockboost.errors import StockboostError
-from stockboost.learners.base import finite, softmax
+from stockboost.learners.base import as_shares, finite, softmax
 from stockboost.learners.calibration import Calibration
 from stockboost.learners.contributions import Explainer
 from stockboost.learners.formulas import Scale, scale_of
@@ -75,7 +75,7 @@ class Explanation:
             for rows in np.split(of_class, range(block, len(of_class), block)):
                 features = steps.apply(frame.iloc[rows])
                 base, by_feature = self._explainer.explain(features, 0 if one_output else number)
-                parts[rows, 0], parts[rows, 1:] = base, by_column(steps, by_feature)
+                parts[rows, 0], parts[rows, 1:] = base, _by_column(steps, by_feature)
         return -parts if one_output and self._class == 0 else parts
 
     def _calibrate(self, parts: Floats, calibration: Calibration, probabilities: Floats) -> None:
@@ -92,7 +92,34 @@ class Explanation:
         parts[:, 1:] *= scaling[:, np.newaxis]
 
 
-def by_column(steps: Preprocessing, by_feature: Floats) -> Floats:
+def column_importances(model: Model) -> dict[str, float]:
+    """Largest first. They are those of the record, or else the learner's own; empty if it has none."""
+    columns = model.preprocessing.columns
+    if recorded := model.training.importances:
+        values = [recorded.get(column, 0.0) for column in columns]
+    elif (shares := _feature_shares(model)) is not None:
+        values = _by_column(model.preprocessing, shares).tolist()
+    else:
+        return {}
+    return dict(sorted(zip(columns, values, strict=True), key=lambda pair: -pair[1]))
+
+
+def _feature_shares(model: Model) -> Floats | None:
+    """A component's share goes to the features by their squared loadings."""
+    with np.errstate(all="ignore"):
+        shares = model.predictor.importances(len(model.names.features))
+        if shares is None and (own := model.predictor.projection()):
+            shares = _spread(own.explained[: len(own.components)], own.components)
+        if shares is not None and model.projection:
+            shares = _spread(shares, model.projection.components)
+    return shares
+
+
+def _spread(shares: Floats, components: Floats) -> Floats:
+    return as_shares(shares @ np.array([as_shares(loadings**2) for loadings in components]))
+
+
+def _by_column(steps: Preprocessing, by_feature: Floats) -> Floats:
     """Sum the last axis over the features that came from each of the user's columns."""
     numbers = {column: at for at, column in enumerate(steps.columns)}
     sums = np.zeros((len(numbers), *by_feature.shape[:-1]))

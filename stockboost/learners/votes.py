@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import cast
 
 import numpy as np
 
-from stockboost.arrays import Floats
+from stockboost.arrays import Floats, Ints
 from stockboost.learners.formulas import Formula, LinearSum, TermSum, TreeSum, WeightedVote
 from stockboost.learners.terms import Axis, Term
 
@@ -62,7 +63,7 @@ def _sum_of(terms: Sequence[Term]) -> Term:
     axes = [term.axes[0] for term in terms]
     if axes[0].cuts is None:
         # Categories share a step if they share one in every term.
-        by_term = np.column_stack([axis.category_steps for axis in axes])
+        by_term = np.column_stack([cast(Ints, axis.category_steps) for axis in axes])
         _, first_codes, steps = np.unique(by_term, axis=0, return_index=True, return_inverse=True)
         axis = Axis(axes[0].feature, None, steps.ravel())
         one_value_a_step = np.append(first_codes, np.nan)

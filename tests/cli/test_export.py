@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import stockboost as sb
+from stockboost.data.options import ReadOptions
 from stockboost.files import bundled
+from stockboost.trading.feature_options import FeatureOptions
 from stockboost.trading.saving import StrategyOnBars
 from tests.awkward import VERSION_1
 
@@ -47,7 +49,7 @@ def test_the_assignments_model_takes_the_days_returns(cli):
         answer = json.loads(
             cli("testoneday", day, "--model", VERSION_1 / "assignment.json", "--format", "json").stdout
         )
-        assert prediction == answer["prediction"]
+        assert prediction == answer["predicted"]
         assert np.log(up / down) / 2 == pytest.approx(answer["margin"])
 
 
@@ -55,7 +57,9 @@ def test_a_strategy_lists_its_formulas_and_holds_no_strings_unless_asked(cli):
     listed, session = exported(cli, "strategy")
     assert all(column["formula"] for column in listed["numbers"])
     model = sb.load(VERSION_1 / "strategy.json").model
-    features = StrategyOnBars(model, bundled("data/dow30-history.txt.gz")).features
+    features = StrategyOnBars(
+        model, bundled("data/dow30-history.txt.gz"), ReadOptions(), FeatureOptions()
+    ).features
     feed = {"numbers": features[[column["name"] for column in listed["numbers"]]].to_numpy()}
     predicted, probabilities = session.run(None, feed)
     assert predicted.tolist() == model.answer(features).predicted.tolist()

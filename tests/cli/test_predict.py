@@ -39,7 +39,7 @@ def test_text_stays_text_where_it_looks_like_numbers(cli):
 def test_a_missing_category_is_missing_however_it_is_spelt(cli):
     trained(cli, "n,port,y\n" + "0,Cork,a\n0,Hull,a\n0,Oslo,a\n0,NA,b\n" * 2)
     result = predicted(cli, "n,port\n0,NA\n0,\n0,n/a\n0,CORK\n0,Rome\n")
-    assert [line[0] for line in result.stdout.splitlines()[1:]] == list("bbbaa")
+    assert [line[0] for line in result.stdout.splitlines()[1:]] == list("bbbab")  # unknown is missing too
     assert "no feature for: Rome." in result.stderr
 
 

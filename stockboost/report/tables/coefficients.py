@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stockboost.arrays import Floats
+from stockboost.evaluation.explanation import column_importances
 from stockboost.learners.description import Coefficients
 from stockboost.learners.model import Model
 from stockboost.report.charts import BLUE, GREY, ORANGE, short
 from stockboost.report.document import Chart, Table
-from stockboost.report.tables.importances import column_importances
 from stockboost.report.tables.panels import panel_grid, plain_ticks, shade_quantiles
 from stockboost.tables.dataset import Dataset
 

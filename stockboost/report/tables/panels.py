@@ -44,7 +44,9 @@ def shade_quantiles(axes: Axes, quantiles: Floats) -> None:
     values, counts = np.unique(quantiles, return_counts=True)
     if 1 < len(values) <= len(quantiles) // 3 and (values % 1 == 0).all():
         left, right = axes.get_xlim()
-        _shade(axes, values, counts - 0.5, max(min(0.6, (right - left) / 8), (right - left) / 40))
+        _shade(
+            axes, values, counts.astype(float) - 0.5, max(min(0.6, (right - left) / 8), (right - left) / 40)
+        )
     else:
         shade_histogram(axes, quantiles, np.linspace(0, 1, len(quantiles)))
 

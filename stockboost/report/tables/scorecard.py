@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
+from stockboost.evaluation.explanation import column_importances
 from stockboost.learners.formulas import TermSum
 from stockboost.learners.model import Model
 from stockboost.learners.record import Distribution
@@ -14,7 +15,6 @@ from stockboost.learners.terms import Term
 from stockboost.messages import counted
 from stockboost.report.charts import short
 from stockboost.report.document import Table
-from stockboost.report.tables.importances import column_importances
 from stockboost.report.tables.rules import ANY_VALUE, Wording
 
 #: The short table joins a curve's steps into this many bands, and has points for this many classes.
