@@ -125,7 +125,7 @@ class Adapter(BaseEstimator):
         steps = model.preprocessing
         if not steps.categories and is_valid_array(X, self.n_features_in_, self._allow_nan):
             features = X.astype(np.float64, copy=False)
-        elif (frame := as_frame(X)) is not None:
+        elif (frame := as_frame(X, steps.categories)) is not None:
             return model.transform(self._named(frame))
         elif steps.categories:
             raise StockboostError("This model reads text columns, so it needs a pandas or polars DataFrame.")

@@ -1,5 +1,6 @@
 """What callers pass as `X`: frames of pandas and polars, sparse matrices, and arrays."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,15 @@ MAX_SPARSE_CELLS = 250_000_000
 _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
 
-def as_frame(X: Any) -> pd.DataFrame | None:
+def as_frame(X: Any, text_columns: Container[str] = ()) -> pd.DataFrame | None:
     """`X` as a pandas frame, or None if it is no frame. Numbers held as objects become floats."""
     if hasattr(X, "get_columns"):  # polars, whose `to_pandas` would need pyarrow
         X = pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()})
     if not isinstance(X, pd.DataFrame):
         return None
     for at, dtype in enumerate(X.dtypes.tolist()):
-        if dtype == np.object_ and pd.api.types.infer_dtype(X.iloc[:, at]) in _NUMBER_KINDS:
+        may_be_numbers = dtype == np.object_ and X.columns[at] not in text_columns
+        if may_be_numbers and pd.api.types.infer_dtype(X.iloc[:, at]) in _NUMBER_KINDS:
             X = X.copy(deep=False)
             X.isetitem(at, X.iloc[:, at].to_numpy(dtype=float, na_value=np.nan))
     return X

@@ -82,4 +82,5 @@ def with_fixed_signs(directions: Floats) -> Floats:
     """Each direction turned so that its largest entry, the first of any that tie, is positive."""
     sizes = np.abs(directions)
     largest = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - 1e-9)).argmax(axis=1)
-    return directions * np.where(directions[np.arange(len(directions)), largest] < 0, -1, 1)[:, np.newaxis]
+    signs = np.where(directions[np.arange(len(directions)), largest] < 0, -1, 1)
+    return directions * signs[:, np.newaxis] + 0.0  # adding 0 turns -0 into 0

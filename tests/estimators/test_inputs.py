@@ -72,6 +72,12 @@ def test_a_gap_that_first_appears_when_predicting_takes_the_training_mean():
     assert ridge.predict(NUMBERS.head(1) * np.nan) == pytest.approx([FRUIT.price.mean()])
 
 
+def test_a_text_column_stays_text_when_later_rows_hold_only_booleans():
+    frame = pd.DataFrame({"answer": [True, False, "maybe"]})
+    ridge = estimators.Ridge(alpha=0).fit(frame, [1, 2, 9])
+    assert ridge.predict(frame.head(2)) == pytest.approx([1, 2])
+
+
 def test_importances_are_by_the_frames_own_columns():
     frame = FRUIT[["colour", "sugar", "organic"]]
     tree = estimators.DecisionTreeClassifier().fit(frame, FRUIT.organic)

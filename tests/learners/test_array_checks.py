@@ -88,6 +88,14 @@ def test_arrays_that_no_learner_could_use_are_refused_at_once(arguments, message
         Examples(**{"features": FEATURES, "target": CLASSES, "n_classes": 2} | arguments)
 
 
+def test_extreme_weights_get_a_mean_of_one_and_others_are_left_as_counts():
+    def kept(weights):
+        return Examples(FEATURES[:2], [0, 1], 2, weights).weights
+
+    assert kept([1e300, 3e300]) == pytest.approx([0.5, 1.5])
+    assert kept([10, 30]).tolist() == [10, 30]
+
+
 def test_folds_and_rounds_are_not_checked_again(monkeypatch):
     examples = Examples(FEATURES, CLASSES, 2, groups=np.arange(ROWS))
     monkeypatch.delattr(base, "checked_features")

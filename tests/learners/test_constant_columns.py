@@ -23,10 +23,11 @@ def test_in_a_table(cases, kind, settings, reduce, scale):
     assert both.predict(frame) == pytest.approx(alone.predict(frame))
 
 
+@pytest.mark.parametrize("unit", [1, 2.0**60])
 @pytest.mark.parametrize(("kind", "settings"), STAGES)
-def test_in_an_array(kind, settings):
+def test_in_an_array(kind, settings, unit):
     target = np.arange(400) % 2
-    features = np.column_stack([np.where(target, 0.3, 0.1 + 0.2), np.arange(400)])
+    features = np.column_stack([np.where(target, 0.3, 0.1 + 0.2) * unit, np.arange(400)])
     recipe = Recipe.parse(kind, settings)
     model = recipe.learner.fit(Examples(features, target, 2 * recipe.learner.classifies), recipe.settings)
     assert np.abs(model.formula().slopes[0, 0]) < 1e-9
