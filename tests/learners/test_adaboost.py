@@ -167,6 +167,11 @@ def test_resampling_survives_samples_of_one_class_and_unlucky_draws(base):
         assert (model.predict(features) == target).mean() >= 11 / 12
 
 
+def test_an_unlucky_sample_is_drawn_again_and_does_not_end_the_boosting():
+    features, target, _ = awkward_table(0, 40, 1, 2)
+    assert len(fit_adaboost(Examples(features, target, 2), AdaBoostSettings(40, resample=True)).members) == 40
+
+
 def test_a_band_is_fitted_with_the_help_of_a_constant_stump(cases):
     x, y = np.loadtxt(cases / "band.csv", str, delimiter=",", skiprows=1).T
     features, target = x.astype(float)[:, None], (y == "up").astype(int)

@@ -97,7 +97,9 @@ def test_no_cut_falls_between_equal_values():
     ],
 )
 def test_the_closest_values_are_told_apart(lower, upper):
-    assert lower <= stump_on([[lower, upper]], [0, 1]).threshold < upper
+    stump = stump_on([[lower, upper]], [0, 1])
+    assert lower <= stump.threshold < upper
+    assert stump.predict(np.array([[lower], [stump.threshold], [upper]])).tolist() == [0, 0, 1]
 
 
 def test_missing_values_vote_for_their_own_majority():
