@@ -8,6 +8,7 @@ import pandas as pd
 
 from stockboost.arrays import Ints
 from stockboost.data.options import ReadOptions
+from stockboost.data.schema import Schema
 from stockboost.errors import StockboostError, notices
 from stockboost.evaluation.drift import find_drift
 from stockboost.evaluation.scores import choose_metric, score_of
@@ -38,7 +39,6 @@ from stockboost.tables.frames import (
 )
 from stockboost.tables.loading import LoadedTable, TableLike, load_like
 from stockboost.tables.roles import label_horizon
-from stockboost.tables.schema import Schema
 
 
 def load_for(model: Model, table: TableLike, reading: ReadOptions, keep: Sequence[str] = ()) -> LoadedTable:
@@ -49,7 +49,7 @@ def load_for(model: Model, table: TableLike, reading: ReadOptions, keep: Sequenc
     if model.target and model.classes and isinstance(model.classes[0], str):
         labels[model.target] = model.classes
     schema = model.inputs.schema if isinstance(model.inputs, Columns) else Schema()
-    return load_like(table, reading, schema, labels, _unused_by(model, keep))
+    return load_like(table, reading, schema, labels, _unused_by(model, keep), target=model.target)
 
 
 def prediction_table(model: Model, frame: pd.DataFrame, keep: Sequence[str] = ()) -> pd.DataFrame:

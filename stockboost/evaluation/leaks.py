@@ -31,6 +31,9 @@ def find_leaks(dataset: Dataset, unseen: Predictions, importances: Mapping[str, 
     texts = [name for name, dtype in dtypes.items() if is_text(dtype)]
     numbers = [name for name, dtype in dtypes.items() if not is_text(dtype)]
     values = as_numbers(sample.frame[numbers])
+    # Differences of rounding, as between 0.3 and 0.1 + 0.2, are no information.
+    mantissas, exponents = np.frexp(values)
+    values = np.ldexp(mantissas.round(13), exponents)
     columns = dict(zip(numbers, values.T, strict=True))
     columns |= {name: sample.frame[name].factorize()[0] for name in texts}
     return tuple(

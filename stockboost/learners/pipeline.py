@@ -80,13 +80,12 @@ def _encode(dataset: Dataset, recipe: Recipe) -> tuple[Preprocessing, Examples]:
     preprocessing, features = fit_preprocessing(
         dataset.frame, fill=not first.takes_missing, scale=scale, one_hot=not first.takes_categories
     )
-    category_counts = np.array([len(known) for known in preprocessing.coded_categories])
     return preprocessing, Examples(
         features,
         dataset.target,
         len(dataset.classes),
         dataset.weights,
-        categories=category_counts if category_counts.any() else None,
+        categories=preprocessing.category_counts,
         groups=dataset.groups,
         times=dataset.times(),
         horizon=dataset.horizon,
@@ -138,10 +137,14 @@ def _held_out_probabilities(
     if len(examples.target) < MIN_CALIBRATION_ROWS:
         return None
     # The members that lack a row have still seen its group and later dates, and a projection has seen it.
-    independent = examples.times is None and examples.groups is None and not recipe.reduce
+    # A heavy row is drawn by nearly every member, so too few would judge it.
+    plain = all(by_row is None for by_row in (examples.times, examples.groups, examples.weights))
     parts: list[tuple[Ints, Floats]]
-    trained_on = _balanced(examples) if recipe.balance else examples
-    if independent and (probabilities := learner.out_of_bag(trained_on, jobs)) is not None:
+    if (
+        plain
+        and not (recipe.reduce or recipe.balance)
+        and (probabilities := learner.out_of_bag(examples, jobs)) is not None
+    ):
         rows = np.flatnonzero(~np.isnan(probabilities[:, 0]))
         parts = [(rows, probabilities[rows])] if len(rows) else []
     else:

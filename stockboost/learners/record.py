@@ -46,9 +46,6 @@ class Score:
     odd_fold: int | None = None
 
 
-RecordedScore = Score
-
-
 @dataclass(frozen=True)
 class Underfit:
     """Accuracies on the same unseen rows."""

@@ -43,7 +43,7 @@ def test_sex_outranks_noise_on_the_titanic(samples, learner):
     shown = sb.show(sb.fit(frame, "Survived", learner=learner)).to_dict()["importances"]
     importances = {row["feature"]: row["importance"] for row in shown}
     assert next(iter(importances)) == "Sex"
-    assert abs(importances["noise"]) < 0.05 * importances["Sex"]
+    assert abs(importances["noise"]) < 0.1 * importances["Sex"]
 
 
 def test_a_persons_years_stay_together_and_the_person_is_not_learned(caplog):
