@@ -11,12 +11,11 @@ from stockboost.evaluation.predictions import Predictions
 from stockboost.learners.model import Model
 from stockboost.tables.dataset import Dataset
 
-#: Each column is shuffled over about this many rows in all. A small table's rows are used several times.
-_ROWS = 2000
-_MIN_ROWS = 100
-_MAX_REPEATS = 10
-#: A very wide table gets fewer rows, so that about this many cells are predicted.
-_MAX_CELLS = 200_000_000
+#: Each column is shuffled over the test rows of all folds, up to the first number. Fewer than the second are
+#: used several times.
+_MAX_ROWS, _REPEAT_UP_TO_ROWS = 2000, 1000
+#: A very wide table gets fewer rows, so that about this many cells are predicted, but not under the least.
+_MAX_CELLS, _MIN_ROWS = 200_000_000, 100
 _BATCH_CELLS = 2_000_000
 #: One certain and wrong answer must not decide the ranking.
 _MIN_PROBABILITY = 1e-3
@@ -33,7 +32,8 @@ class Losses(NamedTuple):
 def shuffled_losses(model: Model, unseen: Dataset, n_folds: int, seed: int, jobs: int | None) -> Losses:
     random, columns = np.random.default_rng(seed), _features_by_column(model)
     affordable = _MAX_CELLS // (len(model.feature_names) * max(len(columns), 1))
-    count = min(max(min(affordable, _ROWS), _MIN_ROWS) // n_folds + 2, _MAX_REPEATS * len(unseen))
+    wanted = min(max(len(unseen) * n_folds, _REPEAT_UP_TO_ROWS), _MAX_ROWS)
+    count = max(max(min(wanted, affordable), _MIN_ROWS) // n_folds, 2)
     sample = unseen.take(np.resize(random.permutation(len(unseen)), count))
     features = model.preprocessing.apply(sample.frame)
 

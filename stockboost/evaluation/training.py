@@ -18,6 +18,8 @@ from stockboost.tables.dataset import Dataset
 #: A table within either limit is scored on five folds, and a larger one on a single hold-out. Sizes decide
 #: rather than a clock, so that a refit gives the same bytes.
 _FOLDS_UP_TO_ROWS, _FOLDS_UP_TO_CELLS = 1000, 50_000
+#: One period or a few groups may be unlike the rest, so such tables keep their folds up to this size.
+_DEPENDENT_FOLDS_UP_TO_CELLS = 1_000_000
 
 
 def train(
@@ -52,7 +54,9 @@ def with_evaluation(
 def _evaluate(
     dataset: Dataset, recipe: Recipe, metric: str, seed: int, jobs: int | None
 ) -> Evaluation | None:
-    small = len(dataset) <= _FOLDS_UP_TO_ROWS or dataset.frame.size <= _FOLDS_UP_TO_CELLS
+    dependent = dataset.in_time_order or dataset.groups is not None
+    most_cells = _DEPENDENT_FOLDS_UP_TO_CELLS if dependent else _FOLDS_UP_TO_CELLS
+    small = len(dataset) <= _FOLDS_UP_TO_ROWS or dataset.frame.size <= most_cells
     for plan in [SplitPlan(), SplitPlan("holdout")] if small else [SplitPlan("holdout")]:
         try:
             return cross_validate(

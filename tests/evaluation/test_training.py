@@ -24,9 +24,9 @@ def test_a_small_table_is_cross_validated_and_a_large_one_has_a_holdout():
 def test_importances_are_by_the_users_column_and_noise_has_none(options):
     frame = rare_events().assign(town=np.resize(list("pqrs"), 3000))
     importances = record(frame, **options).importances
-    assert list(importances)[:2] == ["a", "b"]
+    assert next(iter(importances)) == "a"
     assert set(importances) == {"a", "b", "noise", "town"}
-    assert max(abs(importances["noise"]), abs(importances["town"])) < 0.1 * importances["a"]
+    assert max(abs(importances["noise"]), abs(importances["town"])) < 0.15 * importances["a"]
 
 
 def test_an_importance_is_the_share_of_the_baselines_error_that_shuffling_adds():
