@@ -13,7 +13,6 @@ from stockboost.tables.frames import TableError
 from stockboost.trading.catalogue import ChosenIndicator, choose_indicator
 from stockboost.trading.extras import NO_EXTRAS, Extras, other_columns
 from stockboost.trading.indicators import TooFewBars
-from stockboost.trading.labels import Labelling
 from stockboost.trading.units import Output
 
 
@@ -94,11 +93,3 @@ def _volumes(bars: pd.DataFrame, indicator: str) -> Floats:
     if "volume" not in bars or not (bars["volume"] > 0).any():
         raise TableError(f"The indicator {indicator} needs volumes, and these bars have none.")
     return bars["volume"].fillna(0).to_numpy(float)
-
-
-def feature_table(bars: pd.DataFrame, settings: FeatureSettings, labelling: Labelling | None) -> pd.DataFrame:
-    return pd.DataFrame({"date": bars["date"], **indicator_columns(bars, settings)})
-
-
-def warm_up(features: pd.DataFrame) -> int:
-    return int(features.isna().any(axis="columns").sum())

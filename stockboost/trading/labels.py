@@ -48,9 +48,6 @@ class Labelling:
         stem = "action" if self.kind == "direction" and self.dead_zone else self.kind
         return f"{stem}_next_{self.look_ahead}"
 
-    def labels(self, bars: pd.DataFrame) -> pd.Categorical | Floats:
-        return label_bars(bars, self).column()
-
 
 class Labels(NamedTuple):
     name: str
