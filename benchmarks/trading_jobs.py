@@ -95,29 +95,24 @@ def backtesting_grid(count: int, period: int) -> Trial:
     return Trial(lambda: tester.optimize(stop=distances, target=distances, maximize="Equity Final [$]"))
 
 
-def our_walk(count: int, kind: str) -> Trial:
-    from stockboost.learners.recipe import Recipe
-    from stockboost.trading.account import Account
-    from stockboost.trading.backtest import Plan, run_backtest
-    from stockboost.trading.bars import prepare_bars
-    from stockboost.trading.distances import Distance
-    from stockboost.trading.forecasts import Strategy, walk_forward_signals
+def our_walk(kind: str, count: int, tickers: int) -> Trial:
+    import stockboost as sb
 
-    traded = generated_bars(count)
-    plan = Plan(
-        Account(DEPOSIT, lots=0.1, spread=Distance(0)), [Distance(STOP * PIP)], [Distance(TARGET * PIP)]
-    )
+    prices = pd.concat(market(count, tickers))
+    terms = {"deposit": DEPOSIT, "lots": 1, "contract_size": UNITS, "spread": 0}
+    exits = {"stop_loss": STOP * PIP, "take_profit": TARGET * PIP}
 
-    def run() -> Any:
-        """Ours also runs its luck test and finds the break-even spread."""
-        bars, instrument = prepare_bars(traded)
-        signals, folds = walk_forward_signals(bars, Strategy(Recipe(kind)), jobs=THREADS)
-        return run_backtest(bars, instrument, signals, plan, start=int(folds[0].test[0]), jobs=THREADS)
+    def run() -> list[dict[str, Any]]:
+        """Ours also checks the bars, runs its luck test and writes its report."""
+        result = sb.backtest(
+            prices, learner=kind, tickers="all" if tickers > 1 else None, jobs=THREADS, **terms, **exits
+        )
+        return result.to_dict().get("results") or [result.to_dict()]
 
-    return Trial(run, lambda test: test.accuracy.value)
+    return Trial(run, lambda results: float(np.mean([result["accuracy"]["value"] for result in results])))
 
 
-def peer_walk(count: int, kind: str) -> Trial:
+def peer_walk(kind: str, count: int, tickers: int) -> Trial:
     os.environ["TQDM_DISABLE"] = "1"
     import talib
     from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
@@ -127,55 +122,77 @@ def peer_walk(count: int, kind: str) -> Trial:
 
     from benchmarks.peers.following import backtester
 
-    bars = generated_bars(count)
-    high, low, close = (bars[role].to_numpy() for role in ("high", "low", "close"))
+    all_bars = market(count, tickers)
     learner = {
         "forest": RandomForestClassifier(n_jobs=THREADS, random_state=0),
         "adaboost": AdaBoostClassifier(random_state=0),
         "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
     }[kind]
 
-    def run() -> float:
+    def accuracy_of_backtest(bars: pd.DataFrame) -> float:
+        high, low, close = (bars[role].to_numpy() for role in ("high", "low", "close"))
         averages = [talib.KAMA(close, 9), *talib.BBANDS(close, 20), talib.DEMA(close, 14)]
         returns = [bars["close"].pct_change().shift(lag) for lag in range(5)]
         # TA-Lib lacks MetaTrader's ADX; its own, twice as quick, is the closest thing to it.
         trends = [talib.ADX(high, low, close, period) for period in (7, 14)]
-        features = np.column_stack([*(average / close - 1 for average in averages), *trends, *returns])[27:]
-        labels = np.where(np.diff(close, append=0) > 0, 1, -1)[27:]
+        features = np.column_stack([*(average / close - 1 for average in averages), *trends, *returns])[
+            WARM_UP:
+        ]
+        labels = np.where(np.diff(close, append=0) > 0, 1, -1)[WARM_UP:]
 
-        refits, signals = [251], np.zeros(len(labels), int)  # the folds of `backtest`
-        while refits[-1] < len(labels):
-            refits.append(min(int(refits[-1] * 1.5), len(labels)))
+        refits, signals = refit_bars(bars["date"].to_numpy()[WARM_UP:]), np.zeros(len(labels), int)
         for begin, end in pairwise(refits):
-            signals[begin:end] = learner.fit(features[: begin - 1], labels[: begin - 1]).predict(
-                features[begin:end]
-            )
-        backtester(bars[27 + 251 :], signals[251:], DEPOSIT).run(stop=STOP * PIP, target=TARGET * PIP)
-        return float(np.mean(signals[251:-1] == labels[251:-1]))
+            learner.fit(features[: begin - 1], labels[: begin - 1])
+            signals[begin:end] = learner.predict(features[begin:end])
+        first = refits[0]
+        backtester(bars[WARM_UP + first :], signals[first:], DEPOSIT).run(
+            stop=STOP * PIP, target=TARGET * PIP
+        )
+        return float(np.mean(signals[first:-1] == labels[first:-1]))
 
-    return Trial(run, lambda accuracy: accuracy)
+    return Trial(
+        lambda: [accuracy_of_backtest(bars) for bars in all_bars], lambda scores: float(np.mean(scores))
+    )
 
 
-def grid(count: int, period: int) -> Job:
-    races = [
-        Race({"vectorbt": partial(vectorbt_grid, count, period)}, 20),
-        Race({"backtesting.py": partial(backtesting_grid, count, period)}, 500),
-    ]
+def market(count: int, tickers: int) -> list[pd.DataFrame]:
+    """One instrument has hourly bars, and many have daily ones."""
+    if tickers == 1:
+        return [generated_bars(count)]
+    return [generated_bars(count, seed, "B", f"T{seed}") for seed in range(tickers)]
+
+
+def refit_bars(dates: np.ndarray) -> list[int]:
+    """Those of `backtest`: when the history has grown by half, or after 52 weeks."""
+    refits = [251]
+    while (bar := refits[-1]) < len(dates):
+        refits.append(min(int(bar * 1.5), int(dates.searchsorted(dates[bar] + np.timedelta64(52, "W")))))
+    return refits
+
+
+def grid(count: int, period: int, with_backtesting_py: bool = False) -> Job:
+    races = [Race({"vectorbt": partial(vectorbt_grid, count, period)}, 50)]
+    if with_backtesting_py:
+        races.append(Race({"backtesting.py": partial(backtesting_grid, count, period)}, 500))
     signals = np.count_nonzero(crossings(generated_bars(count), period))
     title = f"20 × 20 grid of stops, {count:,} bars, {signals:,} signals"
     return Job(title, partial(our_grid, count, period), races)
 
 
-def walk(count: int, kind: str) -> Job:
-    peer = {"scikit-learn, TA-Lib, backtesting.py": partial(peer_walk, count, kind)}
-    return Job(
-        f"Walk-forward backtest, {kind}, {count:,} bars", partial(our_walk, count, kind), [Race(peer, 5)]
-    )
+def walk(kind: str, count: int, tickers: int = 1) -> Job:
+    peer = {"scikit-learn, TA-Lib, backtesting.py": partial(peer_walk, kind, count, tickers)}
+    subject = f"{tickers} tickers' backtests" if tickers > 1 else "Walk-forward backtest"
+    title = f"{subject}, {kind}, {count:,} bars"
+    return Job(title, partial(our_walk, kind, count, tickers), [Race(peer, 20 if tickers > 1 else 5)])
 
 
 JOBS = [
-    grid(4000, period=20),
+    grid(4000, period=20, with_backtesting_py=True),
     grid(4000, period=2),
     grid(45_000, period=20),
-    *(walk(count, kind) for count in (4000, 45_000) for kind in ("forest", "adaboost", "logistic")),
+    walk("forest", 4000),
+    walk("adaboost", 45_000),
+    walk("logistic", 45_000),
+    walk("adaboost", 2500, tickers=30),
+    walk("logistic", 2500, tickers=30),
 ]

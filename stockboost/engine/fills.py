@@ -29,7 +29,8 @@ BAR = _record(
 #: A distance is the sum of three parts: price units, a share of the fill, and average true ranges.
 #: A position closes after `expiry` bars with no signal for it.
 EXITS = _record(
-    float64=("stop_fixed", "stop_share", "stop_atrs", "target_fixed", "target_share", "target_atrs", "expiry")
+    float64=("stop_fixed", "stop_share", "stop_atrs", "target_fixed", "target_share", "target_atrs"),
+    int64=("expiry",),
 )
 
 TRADE = _record(
@@ -64,7 +65,7 @@ class Terms(NamedTuple):
     long_only: bool
     #: The signals are positions to hold, so 0 means flat.
     zero_closes: bool
-    max_bars: float
+    max_bars: int
     target_first: bool
 
 
@@ -104,10 +105,11 @@ def simulate(
 
         levels, last_signal = _levels(trade, bars[bar], terms, exits, bearable_loss), bar - 1
         while True:
-            _exit_within(trade, bars[bar], terms, levels)
-            if trade.reason == _STILL_OPEN and bar == len(bars) - 1:
-                _leave(trade, bars[bar].close, END, False)
-            if trade.reason != _STILL_OPEN:
+            reason, price, ambiguous = _exit_within(side, bars[bar], terms, levels)
+            if reason == _STILL_OPEN and bar == len(bars) - 1:
+                reason, price = END, bars[bar].close
+            if reason != _STILL_OPEN:
+                left_at_open = False
                 break
             equity[bar] = cash - trade.costs + _gain(trade, bars[bar].close, terms)
             signal = signals[bar]
@@ -115,17 +117,19 @@ def simulate(
                 last_signal = bar
             expired = bar - last_signal >= exits.expiry
             bar += 1
-            _exit_at_open(trade, bars[bar], terms, levels, signal, bar - trade.entry_bar, expired)
-            if trade.reason != _STILL_OPEN:
+            reason = _exit_at_open(side, bars[bar], terms, levels, signal, bar - trade.entry_bar, expired)
+            if reason != _STILL_OPEN:
+                price, left_at_open = bars[bar].open, True
                 break
 
-        trade.exit_bar = bar
+        trade.exit_bar, trade.exit_price, trade.reason = bar, price, reason
+        trade.ambiguous, trade.left_at_open = ambiguous, left_at_open
         _settle(trade, bars[trade.entry_bar], bars[bar], terms)
         cash += trade.profit
         equity[bar] = cash
-        if trade.reason == MARGIN:
+        if reason == MARGIN:
             stopped = bar
-        if not trade.left_at_open:
+        if not left_at_open:
             bar += 1
         count += 1
     return count, stopped
@@ -152,7 +156,6 @@ def _enter(trade: np.record, bar: np.record, terms: Terms, cash: float) -> float
     fill = bar.open + trade.side * bar.slippage
     unit_value = _in_money(fill, fill, terms)
     trade.entry_price, trade.units = fill, bar.units or cash / unit_value
-    trade.reason, trade.ambiguous = _STILL_OPEN, False
     trade.costs = _charges(trade, fill, 0.0 if terms.bars_are_bids and trade.side < 0 else bar.spread, terms)
     margin = trade.units * unit_value / terms.leverage
     return cash - trade.costs - terms.stop_out * margin if margin <= cash * (1 + terms.noise) else 0.0
@@ -172,39 +175,34 @@ def _levels(
 
 
 @inline
-def _exit_within(trade: np.record, bar: np.record, terms: Terms, levels: _Levels) -> None:
-    side, stop, target = trade.side, levels.stop * bar.dividend_factor, levels.target * bar.dividend_factor
+def _exit_within(side: int, bar: np.record, terms: Terms, levels: _Levels) -> tuple[int, float, bool]:
+    """The reason, the price, and whether the bar touched both the stop and the target."""
+    stop, target = levels.stop * bar.dividend_factor, levels.target * bar.dividend_factor
     worst, best = (bar.low, bar.high) if side > 0 else (-bar.high, -bar.low)
     floor = max(stop, levels.ruin)
     lost, won = worst <= floor + levels.tolerance, best >= target - levels.tolerance
     if won and (terms.target_first or not lost):
-        _leave(trade, side * target, TARGET, False)
-    elif lost:
+        return TARGET, side * target, lost
+    if lost:
         # Slippage wider than the stop leaves the entry bar's open beyond it already.
-        _leave(trade, side * min(floor, side * bar.open), STOP if stop >= levels.ruin else MARGIN, False)
-    trade.ambiguous = lost and won
+        return STOP if stop >= levels.ruin else MARGIN, side * min(floor, side * bar.open), won
+    return _STILL_OPEN, 0.0, False
 
 
 @inline
 def _exit_at_open(
-    trade: np.record, bar: np.record, terms: Terms, levels: _Levels, signal: int, age: int, expired: bool
-) -> None:
-    signed_open, stop = trade.side * bar.open, levels.stop * bar.dividend_factor
+    side: int, bar: np.record, terms: Terms, levels: _Levels, signal: int, age: int, expired: bool
+) -> int:
+    signed_open, stop = side * bar.open, levels.stop * bar.dividend_factor
     if signed_open <= max(stop, levels.ruin) + levels.tolerance:
-        _leave(trade, bar.open, STOP if stop >= levels.ruin else MARGIN, True)
-    elif signed_open >= levels.target * bar.dividend_factor - levels.tolerance:
-        _leave(trade, bar.open, TARGET, True)
-    elif (signal == -trade.side and terms.reverses) or (signal == 0 and terms.zero_closes):
-        _leave(trade, bar.open, SIGNAL, True)
-    elif age >= terms.max_bars:
-        _leave(trade, bar.open, TIME, True)
-    elif expired:
-        _leave(trade, bar.open, EXPIRY, True)
-
-
-@inline
-def _leave(trade: np.record, price: float, reason: int, at_open: bool) -> None:
-    trade.exit_price, trade.reason, trade.left_at_open = price, reason, at_open
+        return STOP if stop >= levels.ruin else MARGIN
+    if signed_open >= levels.target * bar.dividend_factor - levels.tolerance:
+        return TARGET
+    if (signal == -side and terms.reverses) or (signal == 0 and terms.zero_closes):
+        return SIGNAL
+    if age >= terms.max_bars:
+        return TIME
+    return EXPIRY if expired else _STILL_OPEN
 
 
 @inline

@@ -88,7 +88,7 @@ class Tester:
             reverses=bool(rules.reverses),
             long_only=bool(rules.long_only),
             zero_closes=rules.zero_closes,
-            max_bars=float(rules.max_bars or math.inf),
+            max_bars=int(rules.max_bars or len(bars)),
             target_first=False,
         )
 
@@ -170,7 +170,7 @@ class Tester:
             distances = [getattr(exits, name) or _OUT_OF_REACH for exits in cells]
             for part in ("fixed", "share", "atrs"):
                 records[f"{name}_{part}"] = [getattr(distance, part) for distance in distances]
-        records["expiry"] = [self.rules.expiry_with(exits) or math.inf for exits in cells]
+        records["expiry"] = [self.rules.expiry_with(exits) or len(self.bars) for exits in cells]
         return records
 
     def _figures(self, of_trades: np.ndarray, of_equity: np.ndarray) -> dict[str, np.ndarray]:
