@@ -102,12 +102,12 @@ def our_walk(kind: str, count: int, tickers: int) -> Trial:
     terms = {"deposit": DEPOSIT, "lots": 1, "contract_size": UNITS, "spread": 0}
     exits = {"stop_loss": STOP * PIP, "take_profit": TARGET * PIP}
 
-    def run() -> list[dict[str, Any]]:
+    def run() -> Any:
         """Ours also checks the bars, runs its luck test and writes its report."""
         result = sb.backtest(
             prices, learner=kind, tickers="all" if tickers > 1 else None, jobs=THREADS, **terms, **exits
         )
-        return result.to_dict().get("results") or [result.to_dict()]
+        return result.report.data.get("results") or [result.report.data]
 
     return Trial(run, lambda results: float(np.mean([result["accuracy"]["value"] for result in results])))
 

@@ -8,6 +8,7 @@ import pandas as pd
 from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_number
 from stockboost.errors import StockboostError
+from stockboost.evaluation.explanation import column_importances
 from stockboost.inputs.features import FeatureSettings
 from stockboost.learners.model import Model
 from stockboost.learners.recipe import Recipe
@@ -136,7 +137,7 @@ class Decision:
             "forecast",
             from_outside=bool(features.own_columns or features.others),
             estimates={name: np.pad(estimates, (start, 0), constant_values=np.nan)},
-            importances=_importances(model),
+            importances=column_importances(model),
         )
 
     def describe(self) -> str:
@@ -145,11 +146,3 @@ class Decision:
     def _sides_of_returns(self, bars: pd.DataFrame, returns: Floats) -> Ints:
         least = self.dead_zone.on(bars) / bars["close"].to_numpy() if self.dead_zone else 0
         return np.select([returns > least, returns < -least], [1, -1], 0)
-
-
-def _importances(model: Model) -> dict[str, float]:
-    with np.errstate(all="ignore"):
-        shares = model.predictor.importances(len(model.names.features))
-    if shares is None:
-        return {}
-    return {model.names.features[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable")}

@@ -19,6 +19,7 @@ from stockboost.trading.timeframes import bar_seconds
 if TYPE_CHECKING:
     from stockboost.trading.walkforward import Refit
 
+_DAY = 86_400
 _WORDS = {
     **dict.fromkeys(["buy", "long", "up", "true"], 1),
     **dict.fromkeys(["sell", "short", "down"], -1),
@@ -102,6 +103,8 @@ class OwnSignals:
         dates = self._dates_of(str(traded["ticker"].iloc[0]), alone)
         sides = self.sides[dates.index]
         self._check(dates, sides, bars)
+        if not self.table.has_times and bar_seconds(bars) >= _DAY:  # daily bars may be stamped with an hour
+            bars, traded = (own[["date"]].assign(date=own["date"].dt.normalize()) for own in (bars, traded))
         places = self._places(dates, bars, traded)
         laid = pd.Series(np.nan, range(len(bars)))
         if self.kind == "position":
@@ -141,7 +144,7 @@ class OwnSignals:
 
     def _check(self, dates: pd.Series, sides: pd.Series, bars: pd.DataFrame) -> None:
         # A day's signal may come from its close. On the day's first bar, it would be traded too early.
-        if not self.table.has_times and len(dates) > 1 and 0 < bar_seconds(bars) < 86_400:
+        if not self.table.has_times and len(dates) > 1 and 0 < bar_seconds(bars) < _DAY:
             raise StockboostError(
                 f"{self.table.name} gives days, but the bars are shorter. Add each {self.kind}'s time, as "
                 "in 2024-01-31 14:00, or test on daily bars with --timeframe 1d."

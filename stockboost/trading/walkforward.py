@@ -162,14 +162,19 @@ class _Calendar:
         #: The first time at which a model may learn from each row, and from any row of each date.
         self._row_ready = np.where(np.isnat(label_ends), never, self.dates.searchsorted(label_ends, "right"))
         self._date_ready = np.minimum.reduceat(self._row_ready, first_rows)
+        #: The same for each date with all those before it, which bounds the search for a window.
+        self._all_ready = np.maximum.accumulate(self._date_ready)
 
     def time_with_labels_of(self, count: int) -> int:
         """The first time at which `count` dates can be learnt from, or a time past the end."""
         return int(np.sort(self._date_ready)[count - 1]) if count <= len(self.dates) else len(self.dates)
 
     def training_rows(self, time: int, window: int | None) -> Ints:
-        ready = np.flatnonzero(self._date_ready[:time] <= time)
-        first = self.first_rows[ready[-window:][0]] if window else 0
+        first = 0
+        if window:
+            oldest = max(int(self._all_ready.searchsorted(time, "right")) - window, 0)
+            ready = oldest + np.flatnonzero(self._date_ready[oldest:time] <= time)
+            first = self.first_rows[ready[-window:][0]]
         return first + np.flatnonzero(self._row_ready[first : self.first_rows[time]] <= time)
 
 

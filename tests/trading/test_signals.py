@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from stockboost.data.dated import read_dated
@@ -89,3 +90,8 @@ def test_a_table_of_many_tickers_gives_each_its_own(read):
     assert read("date,ticker,signal\n2024-01-02,KO,1\n2024-01-02,acme,-1\n") == (1, {1: -1})
     with pytest.raises(StockboostError, match="no signal for ACME"):
         read("date,ticker,signal\n2024-01-02,KO,1\n", alone=False)
+
+
+def test_days_find_daily_bars_that_are_stamped_with_an_hour(read):
+    stamped = DAYS.assign(date=DAYS["date"] + pd.Timedelta(hours=16))
+    assert read("date,signal\n2024-01-01,1\n2024-01-20,-1\n", stamped) == (0, {0: 1, 19: -1})
