@@ -59,7 +59,3 @@ def _keep_if_different(path: Path, text: str) -> None:
         raise StockboostError(
             f"Cannot keep a copy of {path}: {error.strerror}. It was not replaced."
         ) from error
-
-
-def ensemble_of(model: Model) -> Model:
-    return model

@@ -62,7 +62,7 @@ def best_cut(histogram: Floats, n_bins: int, score: float, tie: float) -> tuple[
         for at in range(1, n_bins + 1):
             above[label] += histogram[label, at]
     class_missing, cut, balance = _heaviest(missing, tie), 0, 0.0
-    class_above = class_below = _heaviest(above, tie)
+    class_above = class_below = _heaviest(above, tie) if n_bins else class_missing
     wanted = score - missing[class_missing] - tie
     while cut < n_bins - 1 and below[class_below] + above[class_above] < wanted:
         cut += 1

@@ -41,23 +41,24 @@ def search(
 
     for feature in range(n_features):
         # `error` is that of the stump "+1 above the threshold, else -1". The threshold starts under every
-        # value, so that stump is wrong on the rows labelled -1. Its mirror image has the rest of the weight.
+        # value, so that stump is wrong on the rows labelled -1. Its mirror image, "-1 above, else +1", is
+        # wrong wherever it is right, so the two errors add up to 1.
         error, error_of_both = minus_weight, 1.0
 
         # Rows that lack the feature, if any, come last. They get their own heavier label in either stump.
-        lead = 0.0
+        lead = 0.0  # of +1 over -1 among them
         for rank in range(n_known[feature], n_rows):
             lead += signed_weights[order[feature, rank]]
         error += min(lead, 0.0)
         error_of_both -= abs(lead)
 
         # Sweep the threshold upwards. Each row that it passes is now answered -1: a +1 row turns wrong,
-        # and a -1 row turns right.
+        # and a -1 row turns right. Keep the stump, or its mirror image, if it is the best so far.
         for rank in range(n_known[feature]):
             error += signed_weights[order[feature, rank]]
             if error < least_error - TIE or error > error_of_both - least_error + TIE:
                 threshold, mirror_error = thresholds[feature, rank], error_of_both - error
-                if not math.isnan(threshold):
+                if not math.isnan(threshold):  # no threshold lies between equal values
                     least_error = min(error, mirror_error)
                     best = (feature, threshold, +1 if error < mirror_error else -1)
     return best

@@ -17,8 +17,8 @@ def test_learn_writes_nothing_until_asked_and_then_the_commands_model(cli, tmp_p
     assert "Training days: 100.0% right" in str(learned)
     assert repr(learned).startswith("<LearnedModel: Learned ")
     learned.save("mine.json")
-    assert (tmp_path / "mine.json").read_bytes() == bundled("models/best.json").read_bytes()
     assert learned.to_dict() == json.loads(cli("learn", "--format", "json").stdout) | {"model": None}
+    assert (tmp_path / "mine.json").read_bytes() == (tmp_path / "models/best.json").read_bytes()
 
 
 def test_a_learned_model_is_scored_without_a_file():

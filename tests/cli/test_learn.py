@@ -5,12 +5,15 @@ from dataclasses import replace
 import pytest
 
 from stockboost.files import bundled
+from stockboost.modelfile import load_model, model_to_json
 from tests.course.markets import market, write_market
 
 
 def test_the_committed_model_is_what_learn_produces(cli, tmp_path):
     lines = cli("learn").stdout.splitlines()
-    assert (tmp_path / "models/best.json").read_bytes() == bundled("models/best.json").read_bytes()
+    assert (tmp_path / "models/best.json").read_text() == model_to_json(
+        load_model(bundled("models/best.json"))
+    )
     assert lines[1].startswith("Training days: 100.0% right, 253 of 253.")
     assert "95% interval" in lines[2]
     assert sum("  if " in line for line in lines) == 10

@@ -56,6 +56,12 @@ def test_a_stump_votes_one_way_when_no_threshold_does_better():
     assert Stump.from_json(Field({"always": "yes"}), names) == stump
 
 
+def test_an_empty_column_is_never_the_rule_of_a_binned_stump():
+    features = np.array([[NAN] * 5, [1, 2, 3, 4, 5]]).T
+    stump, _ = BinnedSearch(features, np.array([1, 1, 0, 1, 1]), 2, 5, jobs=1).best(np.full(5, 0.2))
+    assert stump == Stump.constant(1)
+
+
 def test_rows_with_another_number_of_columns_are_refused():
     with pytest.raises(StockboostError, match="trained on 1 column, but these rows have 2"):
         stump_on([[1, 2]], [0, 1]).predict(np.ones((3, 2)))
