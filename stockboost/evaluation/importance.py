@@ -8,12 +8,14 @@ import numpy as np
 from stockboost.arrays import Floats
 from stockboost.evaluation import metrics
 from stockboost.evaluation.predictions import Predictions
+from stockboost.evaluation.scores import DOMINANT_SHARE
 from stockboost.learners.model import Model
 from stockboost.tables.dataset import Dataset
 
 #: Each column is shuffled over the test rows of all folds, up to the first number. Fewer than the second are
 #: used several times.
 _MAX_ROWS, _REPEAT_UP_TO_ROWS = 2000, 1000
+_MAX_ROWS_IF_RARE = 8000
 #: A very wide table gets fewer rows, so that about this many cells are predicted, but not under the least.
 _MAX_CELLS, _MIN_ROWS = 200_000_000, 100
 _BATCH_CELLS = 2_000_000
@@ -32,7 +34,8 @@ class Losses(NamedTuple):
 def shuffled_losses(model: Model, unseen: Dataset, n_folds: int, seed: int, jobs: int | None) -> Losses:
     random, columns = np.random.default_rng(seed), _features_by_column(model)
     affordable = _MAX_CELLS // (len(model.feature_names) * max(len(columns), 1))
-    wanted = min(max(len(unseen) * n_folds, _REPEAT_UP_TO_ROWS), _MAX_ROWS)
+    rare = unseen.classes and metrics.majority(unseen.target)[1] > DOMINANT_SHARE
+    wanted = min(max(len(unseen) * n_folds, _REPEAT_UP_TO_ROWS), _MAX_ROWS_IF_RARE if rare else _MAX_ROWS)
     count = max(max(min(wanted, affordable), _MIN_ROWS) // n_folds, 2)
     sample = unseen.take(np.resize(random.permutation(len(unseen)), count))
     features = model.preprocessing.apply(sample.frame)

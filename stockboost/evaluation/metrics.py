@@ -50,9 +50,9 @@ def class_scores(confusion: Ints) -> ClassScores:
 
 
 def balanced_accuracy(actual: Ints, predicted: Ints, weights: Floats | None = None) -> float:
-    """The plain mean of recall over the classes that occur."""
+    """The plain mean of recall over the classes that occur, if there are several."""
     scores = class_scores(_confusion(actual, predicted, weights))
-    return float(scores.recall[scores.support > 0].mean())
+    return float(scores.recall[scores.support > 0].mean()) if np.ptp(actual) else math.nan
 
 
 def f1(actual: Ints, predicted: Ints, weights: Floats | None = None) -> float:

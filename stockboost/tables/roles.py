@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 _FUTURE_LABEL = re.compile(r"_next_(\d{1,9})\Z", re.IGNORECASE)
 _DATE_NAME = re.compile(r"date|date[ _]?time|time[ _]?stamp", re.IGNORECASE)
-_POSITIVE_NAME = re.compile(r"yes|y|true|t|up|positive|pos|present|\+", re.IGNORECASE)
-_NEGATIVE_NAME = re.compile(
-    r"no|n|false|down|negative|neg|absent|none|-|0|-1|(no|not|non)[\W_].*", re.IGNORECASE
-)
+_POSITIVE_NAME = re.compile(r"yes|true|up|positive|pos|present|\+")
+_NEGATIVE_NAME = re.compile(r"no|false|down|negative|neg|absent|none|-|0|-1|(no|not|non)[\W_].*")
+#: A single letter means this only beside its opposite.
+_LETTER_PAIRS = ({"y": "yes", "n": "no"}, {"t": "true", "f": "false"})
 
 
 def label_horizon(name: str | None) -> int:
@@ -49,7 +49,10 @@ def date_column(frame: pd.DataFrame, target: str | None, drop: Sequence[str]) ->
 
 def positive_class(classes: Sequence[Label], counts: Sequence[int]) -> int:
     """Of two classes, the one that their names mark, such as yes, true, up or 1 beside 0; else the rarer."""
-    names = [str(label).strip() for label in classes]
+    names = [str(label).strip().lower() for label in classes]
+    for words in _LETTER_PAIRS:
+        if set(names) == words.keys():
+            names = [words[name] for name in names]
     marks = [bool(_POSITIVE_NAME.fullmatch(name)) - bool(_NEGATIVE_NAME.fullmatch(name)) for name in names]
     if marks[0] != marks[1]:
         return marks.index(max(marks))

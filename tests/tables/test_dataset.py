@@ -129,6 +129,8 @@ def test_the_positive_class_comes_last():
         ("Yes", "No", "Yes"),
         ("up", "down", "up"),
         ("spam", "not spam", "spam"),
+        ("Y", "N", "Y"),
+        ("y", "x", "x"),
         (1, 0, 1),
         (1, -1, 1),
         (True, False, True),

@@ -82,7 +82,7 @@ def _ranking(comparison: Comparison) -> Table:
         "so quote the one above the table: there, each row is predicted by the learner that won on other "
         "rows."
     )
-    formats = dict.fromkeys([metric, "low", "high"], score_format(metric)) | {"seconds": ".2f"}
+    formats = dict.fromkeys([metric, "low", "high"], score_format(metric)) | {"seconds": ".3f"}
     columns = ["rank", "learner", metric, "low", "high", "gap to the best", "seconds"]
     return Table("Ranking", columns, rows, formats, note)
 

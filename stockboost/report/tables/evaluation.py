@@ -7,7 +7,7 @@ import numpy as np
 
 from stockboost.evaluation import metrics
 from stockboost.evaluation.predictions import Predictions
-from stockboost.evaluation.scores import METRICS, metrics_for
+from stockboost.evaluation.scores import DOMINANT_SHARE, METRICS, metrics_for
 from stockboost.evaluation.validation import Evaluation
 from stockboost.learners.record import Score
 from stockboost.report.charts import confusion_chart, short
@@ -63,6 +63,7 @@ def evaluation_report(evaluation: Evaluation, dataset: Dataset, source: str) -> 
         [
             *score_sentences(evaluation.score, evaluation.caveat),
             *warning_sentences(evaluation.leaks, evaluation.underfit),
+            *_missed_positives(evaluation),
             model_sentence(model),
         ],
         [*sections, *_model_charts(evaluation), *data_charts(model, dataset)],
@@ -85,6 +86,20 @@ def score_data(score: Score, caveat: str | None = None) -> dict[str, Any]:
         "caveat": caveat,
         "odd_fold": score.odd_fold,
     }
+
+
+def _missed_positives(evaluation: Evaluation) -> list[str]:
+    """Honest probabilities of a rare class seldom pass a half, so a good ranking may still predict few."""
+    predictions, model = evaluation.predictions, evaluation.model
+    if len(predictions.classes) != 2 or model.threshold is not None:
+        return []
+    found = predictions.predicted[predictions.actual == 1]
+    if not 0 < len(found) < (1 - DOMINANT_SHARE) * len(predictions) or found.mean() >= 0.5:
+        return []
+    return [
+        f"At a threshold of 0.5 it finds {found.mean():.0%} of the rows that are {predictions.classes[1]}. To find "
+        "more, use --balance or --set threshold=P; `tune --grid threshold=auto` chooses P."
+    ]
 
 
 def _measures(evaluation: Evaluation) -> dict[str, tuple[str, float, float | None]]:
