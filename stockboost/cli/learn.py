@@ -39,7 +39,7 @@ from stockboost.cli.reading import reading_options
         "--learning-rate",
         type=click.FloatRange(0.001, 1),
         metavar="X",
-        help="Scales each vote.  [default: 0.5]",
+        help="Scales each vote.  [default: 0.5; 1 with the literal update]",
     ),
     click.option(
         "--update",

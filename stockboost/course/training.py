@@ -41,6 +41,7 @@ def recorded_model(choice: Choice, selection: DaySelection) -> Model:
         low=_rounded(low),
         high=_rounded(high),
         baseline=_rounded(choice.majority_hits.mean()),
+        baseline_answer="the earlier days' majority",
         rows=len(unseen),
         on=f"{len(unseen):,} unseen days",
     )

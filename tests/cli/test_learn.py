@@ -25,6 +25,7 @@ def test_show_has_every_rule_the_basket_and_each_stocks_share(cli):
     learned = json.loads(cli("learn", "--format", "json").stdout)
     shown = cli("show", "models/best.json").stdout
     assert all(stump["rule"] in shown for stump in learned["stumps"])
+    assert "the earlier days' majority scores 55.0%" in shown
     assert "MSFT 12.5%" in shown
     assert "share of the vote" in shown
     assert sum(stock["share"] for stock in learned["shares"]) == pytest.approx(1)
