@@ -10,9 +10,9 @@ from stockboost.errors import StockboostError
 # Each role's names, the best first: a file with both Close and Last is read by its Close.
 # Letter case, accents, spaces, punctuation and a unit in brackets do not count.
 _NAMES = {
-    "date": """date, datetime, trade date, observation date, dtyyyymmdd, timestamp, open time, gmt time,
-        local time, time utc, fecha, datum, data, tarih, дата, 日期, 日付, 日付け, 날짜, day, unix,
-        unix timestamp""",
+    "date": """date, datetime, trade date, observation date, dtyyyymmdd, time open, timestamp, open time,
+        window start, gmt time, local time, time utc, fecha, datum, data, tarih, дата, 日期, 日付, 日付け,
+        날짜, day, unix, unix timestamp""",
     "time": "time, hora, heure, zeit, uhrzeit, czas, время, 时间",
     "utc_offset": "utc offset",
     "ticker": "ticker, symbol, tic, ts code, code, stock, instrument, pair, 股票代码, name",
@@ -24,7 +24,7 @@ _NAMES = {
         저가, l, adj low, adjusted low""",
     "close": """close, closing, close/last, bid close, close bid, cierre, clôture, schluss, schlusskurs,
         zamknięcie, 收盘, 終値, 종가, last, latest, price, último, dernier, zuletzt, ostatnio,
-        şimdi, цена, c""",
+        şimdi, цена, settle, c""",
     "adjusted_close": "adj close, adjusted close, adjusted",
     "volume": """volume, vol, total volume, real volume, shares traded, total traded quantity, volumefrom,
         volumen, wolumen, wol, hac, объём, 交易量, 成交量, 出来高, 거래량, v, adj volume""",

@@ -82,6 +82,15 @@ def test_line_numbers_count_empty_lines_and_cells_of_several_lines(write, caplog
         ("0,1\n5,3\n", {"column_1": [0, 5], "column_2": [1, 3]}),
         ("0,1,2,3,4\n0,1,1,0,4\n", {"0": [0], "1": [1], "2": [1], "3": [0], "4": [4]}),
         ("2019,2020\n2017,2021\n", {"column_1": [2019, 2017], "column_2": [2020, 2021]}),
+        ('"x" "y"\n"1" 5.5 7\n"2" 4 8\n', {"column_1": [1, 2], "x": [5.5, 4], "y": [7, 8]}),
+        ("tags,n\na;b,1\nc;d,2\n", {"tags": ["a;b", "c;d"], "n": [1, 2]}),
+        ("Acme, Inc.\nBath, UK\nx;k\n1,5;a\n2,5;b\n", {"x": [1.5, 2.5], "k": ["a", "b"]}),
+        ("# made by me\n# x y\n1.5 2\n3 4\n", {"x": [1.5, 3], "y": [2, 4]}),
+        ("sky play\nsun yes\nrain no\n", {"sky": ["sun", "rain"], "play": ["yes", "no"]}),
+        ("1.5\t2\n3\t\t4\n", {"column_1": [1.5, 3], "column_2": [2, 4]}),
+        ("| x | k |\n|---|:---:|\n| 1 | a |\n", {"x": [1], "k": ["a"]}),
+        ("a,b\na,b\nc,d\n", {"column_1": ["a", "a", "c"], "column_2": ["b", "b", "d"]}),
+        ("built,n\n1960-64,1\n2010-11,2\n", {"built": ["1960-64", "2010-11"], "n": [1, 2]}),
         ("x\n1 234\n2 345\n", {"x": [1234, 2345]}),
         ("city\nNew York\nSan Jose\n", {"city": ["New York", "San Jose"]}),
         ("land,2019,2020\nPeru,5,6\n", {"land": ["Peru"], "2019": [5], "2020": [6]}),
@@ -153,3 +162,8 @@ def test_given_names_replace_a_header_that_is_plainly_one(write):
 def test_text_in_a_large_file_stays_as_written(write):
     table = read_table(write("won,code\n" + "TRUE,A7\nFALSE,A7\n" * 50 + "TRUE,007\n" * 200_000))
     assert table.iloc[-1].tolist() == ["TRUE", "007"]
+
+
+def test_a_first_row_with_a_word_for_its_numbers_is_not_dropped_as_units(write):
+    with pytest.raises(StockboostError, match="line 2: 'unknown'"):
+        read_table(write("name,age,pay\nAda,unknown,unknown\nBob,1.5,2\nCy,2.5,3\n"))

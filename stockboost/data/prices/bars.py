@@ -140,5 +140,5 @@ def _decimals(closes: Floats, written: list[str], mark: str) -> int:
     """The prices' last decimal: as written, or as the values need it if their closing zeros were cut."""
     closes = closes[(closes > 0) & (closes < 1e12)]
     exact = (n for n in range(_MOST_DECIMALS) if np.allclose(closes.round(n), closes, rtol=1e-12, atol=0))
-    lengths = (sum(map(str.isdigit, cell.partition(mark)[2])) for cell in written)
+    lengths = (len(digits) for cell in written if (digits := cell.partition(mark)[2]).isdigit())
     return max([next(exact, _MOST_DECIMALS), *(length for length in lengths if length <= _MOST_DECIMALS)])

@@ -14,7 +14,7 @@ from stockboost.data.values.numbers import number_in
 from stockboost.errors import NoTableError, StockboostError
 from stockboost.messages import some
 
-_FIELD = r"(?P<field>adj(?:usted)?[ ._]?close|adjusted|open|high|low|close|volume)"
+_FIELD = r"(?P<field>adj(?:usted)?[ ._]?close|adjusted|open|high|low|close|last|volume)"
 #: Names such as KO.Close, Close_KO and ('Close', 'KO').
 _QUALIFIED = [
     re.compile(rf"[(']*{first}[ ._:,'-]+{second}[)']*", re.IGNORECASE)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from stockboost.data.options import ReadOptions
 from stockboost.data.tickers import ticker_key
+from stockboost.data.values.labels import clean_label
 
 #: In place of a ticker's number: a row that the caller did not ask for, and a row without a ticker.
 UNWANTED, NAMELESS = -1, -2
@@ -22,7 +23,7 @@ class Selection:
         self.default = wanted[0] if wanted and len(wanted) == 1 else "PRICES"
 
     def number(self, written: str) -> int:
-        ticker = written.strip().upper()
+        ticker = clean_label(written).upper()
         if not ticker:
             return NAMELESS
         self.seen.add(ticker)

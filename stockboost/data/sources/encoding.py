@@ -12,6 +12,7 @@ _OTHER_FORMATS = {
     "JSON": rb'\s*(\{\s*"|\[\s*[\[{])',
     "a PDF document": rb"%PDF",
     "a Weka ARFF file": rb"(\s|%[^\n]*\n)*+@(?i:relation)\s",
+    "a LIBSVM file": rb"[-+\d.]+ \d+:[-\d.e]+ \d+:[-\d.e]+ \d+:",
     "an Arrow (Feather) file": rb"ARROW1",
     "an SQLite database": rb"SQLite format 3",
     "an SPSS file": rb"\$FL[23]",

@@ -1,5 +1,6 @@
 """Which of a file's first rows is the header, and where the data starts. Every reader asks here."""
 
+import re
 from collections import Counter
 from itertools import islice, pairwise, zip_longest
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from stockboost.errors import notices
 
 #: So many evenly spaced numbers in a row are no accident.
 _LONG_SERIES = 5
+#: As Markdown and SQL consoles draw below the header.
+_RULE = re.compile(r":?[-=+]{3,}:?")
 _YEARS = range(1900, 2100)
 
 
@@ -42,6 +45,8 @@ def find_header(
     first_below = start
     while start < len(rows) and _is_caption(rows[start], rows[start + 1 :], kinds, start > first_below):
         start += 1
+    if header and len(header.cells) == width - 1 and _are_numbered(rows[start:]):  # as R writes a table
+        header = header._replace(cells=["", *header.cells], shapes=["", *header.shapes])
     return header, start, len(header.cells) if header else width
 
 
@@ -63,7 +68,7 @@ def _header(
     known = [sum(map(expected.is_name, row.cells)) for row in candidates]
     if known and max(known) >= min(2, used or 1):
         return candidates[known.index(max(known))]
-    fullest = max(above_numbers, key=lambda row: row.filled, default=None)
+    fullest = max(above_numbers, key=lambda row: (row.filled == len(kinds), row.filled), default=None)
     if fullest and 2 * fullest.filled > used:
         return fullest
     if (told := options.header or expected.has_header) is not None:
@@ -126,6 +131,8 @@ def _heads_by_numbers(row: Row, below: list[Row]) -> bool:
 
 def _is_caption(row: Row, below: list[Row], kinds: list[Kind], follows_caption: bool) -> bool:
     """Whether a row is a title, units or types: it has no number, and no value that the data has."""
+    if all(map(_RULE.fullmatch, filter(None, row.cells))):
+        return True
     fitting, unfitting = _fit(row, kinds)
     if fitting or not (unfitting or follows_caption):
         return False
@@ -139,7 +146,9 @@ def _is_caption(row: Row, below: list[Row], kinds: list[Kind], follows_caption: 
     }
     if not unfitting:  # a third line of a header, as Orange writes one, rather than a row of missing values
         return len(texts) == row.filled and texts <= _foreign(row, data)
-    return unfitting > 1 or texts <= _foreign(row, data)
+    # One word for all its numbers, such as `unknown`, beside a new name, may well be data.
+    words = {cell for at, cell in enumerate(row.cells) if cell and at not in texts}
+    return len(words) > 1 or texts <= _foreign(row, data)
 
 
 def _fit(row: Row, kinds: list[Kind]) -> tuple[int, int]:
@@ -153,8 +162,10 @@ def _fit(row: Row, kinds: list[Kind]) -> tuple[int, int]:
 
 
 def _recurring(row: Row, below: list[Row]) -> set[int]:
-    """The columns in which the row's value comes again. A copy of the whole row may be a repeated header."""
-    others = [other.cells for other in below if other.cells != row.cells or len(row.cells) == 1]
+    """The columns in which the row's value comes again."""
+    others = [other.cells for other in below]
+    if others[1:].count(row.cells) == 1 and row.filled > 1:  # the header of a second file, joined on
+        others.remove(row.cells)
     return {
         at
         for cells in others
@@ -171,6 +182,12 @@ def _foreign(row: Row, below: list[Row]) -> set[int]:
         for at, (cell, column) in enumerate(zip(row.cells, columns, strict=False))
         if cell not in column and 2 * len(set(column)) <= len(column)
     }
+
+
+def _are_numbered(rows: list[Row]) -> bool:
+    """Whether each row starts with its number, and ends in a value rather than a spare separator."""
+    numbered = all(row.cells[0] == str(number) for number, row in enumerate(rows, start=1))
+    return numbered and len(rows) > 1 and any(row.cells[-1] for row in rows)
 
 
 def _whole_numbers(row: Row) -> dict[int, int]:

@@ -107,6 +107,8 @@ def _plain(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype):
         plain = infer_dtype(column.cat.categories) in ("string", "integer", "floating", "boolean")
         return column if plain else _plain(column.astype(object))
+    if _is_text(column):
+        return column
     if isinstance(column.dtype, pd.SparseDtype):
         return column.sparse.to_dense()
     kind = column.dtype.kind
@@ -126,7 +128,13 @@ def _plain(column: pd.Series) -> pd.Series:
     return _as_text(column)  # dates among them, which print in a form that is read back exactly
 
 
+def _is_text(column: pd.Series) -> bool:
+    return column.dtype.kind == "O" and infer_dtype(column) == "string"
+
+
 def _as_text(column: pd.Series) -> pd.Series:
+    if _is_text(column):
+        return column
     try:
         codes, values = column.factorize()
     except (TypeError, NotImplementedError):  # lists and dicts

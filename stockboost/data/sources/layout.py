@@ -4,8 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from stockboost.data import limits
@@ -13,7 +12,7 @@ from stockboost.data.options import ReadOptions
 from stockboost.data.sources.containers import File
 from stockboost.data.sources.header import Row, column_kinds, find_header
 from stockboost.data.sources.raw import Expectations
-from stockboost.data.values.kinds import Kind
+from stockboost.data.values.kinds import Kind, kind_of
 from stockboost.data.values.numbers import decimal_mark, is_number
 from stockboost.data.values.spellings import shapes_of
 from stockboost.errors import NoTableError, StockboostError
@@ -23,7 +22,7 @@ _WIDE = 200  # columns, from which on fewer rows are judged
 _SAMPLE_BYTES = 2**22
 # In order of preference: a comma on every line may be a decimal mark, a tab or a semicolon hardly.
 _SEPARATORS = "\t;,|"
-_ALL_BUT_SEPARATORS = re.compile(rf'"[^"]*"|[^"\n{_SEPARATORS}]+|"')
+_QUOTED = re.compile(r'"[^"]*"')
 _WORDS = re.compile(r'"[^"]*"|\S+')
 
 
@@ -54,7 +53,7 @@ def find_layout(file: File, options: ReadOptions, expected: Expectations, separa
         raise NoTableError(f"{file.name} has no rows of data. Download or save it again.")
     sample = rows[start:]
     shown = decimal_mark({shape for row in sample for shape in row.shapes})
-    captions = [row for row in rows[:start] if row is not header]
+    captions = [row for row in rows[:start] if not header or row.line != header.line]
     # A file that has changed to commas between its cells has hardly kept them in its numbers.
     remembered = None if separator == expected.decimal != expected.separator else expected.decimal
     decimal = shown or options.decimal or remembered
@@ -62,8 +61,11 @@ def find_layout(file: File, options: ReadOptions, expected: Expectations, separa
 
 
 def spaced_evenly(content: bytes) -> bytes:
-    """Columns that are aligned with spaces and tabs, as cells with one space between them."""
-    return b"\n".join(b" ".join(line.split()) for line in content.split(b"\n"))
+    """Columns that are aligned with spaces and tabs, as cells with one space between them.
+
+    The # that numpy writes before a header is no cell.
+    """
+    return b"\n".join(b" ".join(line.removeprefix(b"# ").split()) for line in content.split(b"\n"))
 
 
 def _head(file: File) -> bytes:
@@ -90,34 +92,35 @@ def _separator(head: str, expected: Expectations) -> str:
             return max(names_found, key=lambda mark: names_found[mark])
         if expected.separator not in f"{_SEPARATORS} " and expected.separator in lines[0]:
             return expected.separator
-    # The sniffer wants lines that agree, so it is shown the separators of the longer half: no titles.
-    marks = sorted(filter(None, _ALL_BUT_SEPARATORS.sub("", head).split("\n")[:30]), key=len)
-    found = _sniff("\n".join(marks[len(marks) // 2 :])) if 4 * len(marks) > len(lines) else None
-    if (found in (None, "\t") and _is_aligned(lines)) or (not found and expected.separator == " "):
+    found = _commonest_separator(head)
+    if found in (None, "\t") and _is_aligned([line for line in lines if not line.startswith("#")]):
         return " "
-    return found or ","
+    return found or (" " if expected.separator == " " else ",")
 
 
-@lru_cache(maxsize=16)  # a folder's files look alike
-def _sniff(sample: str) -> str | None:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    try:
-        return sniffer.sniff(sample, _SEPARATORS).delimiter
-    except csv.Error:  # a single column
-        return None
+def _commonest_separator(head: str) -> str | None:
+    """The mark that most often divides a line as it does the next. Text in quotation marks does not count."""
+    lines = [line for line in _QUOTED.sub('""', head).split("\n")[:30] if line.strip()]
+    counts = {mark: [line.count(mark) for line in lines] for mark in _SEPARATORS}
+    present = [mark for mark in _SEPARATORS if 4 * sum(map(bool, counts[mark])) > len(lines)]
+    return max(
+        present, key=lambda mark: sum(0 < one == other for one, other in pairwise(counts[mark])), default=None
+    )
 
 
 def _is_aligned(lines: list[str]) -> bool:
-    """Whether spaces part numbers from each other, into as many cells on every line below any title."""
-    if not lines:
+    """Whether runs of spaces and tabs, rather than tabs alone, divide the lines into columns."""
+    widths = [len(_WORDS.findall(line)) for line in lines]
+    below_titles = Counter(widths[len(widths) // 3 :])
+    if not lines or below_titles.most_common(1)[0][1] < 0.8 * below_titles.total():
         return False
-    cells = _WORDS.findall(lines[-1].partition("\t")[0])
-    is_one_number = is_number(" ".join(cells)) and ("\t" in lines[-1] or len(lines[0].split()) == 1)  # 1 234
-    if sum(map(is_number, cells)) < 2 or is_one_number:
-        return False
-    widths = Counter(len(_WORDS.findall(line)) for line in lines[len(lines) // 3 :])
-    return widths.most_common(1)[0][1] >= 0.8 * widths.total()
+    first_cell = lines[-1].partition("\t")[0].strip()
+    if kind_of(first_cell) is Kind.WORD and sum(map(is_number, _WORDS.findall(first_cell))) > 1:
+        return True
+    all_alike, tab_counts = len(set(widths)) == 1 and widths[0] > 1, {line.count("\t") for line in lines}
+    if tab_counts == {0}:
+        return all_alike and len(lines) > 2 and (kind_of(first_cell) is Kind.WORD or is_number(lines[0]))
+    return all_alike and len(tab_counts) > 1 and all(map(is_number, lines[-1].split()))
 
 
 def _rows(name: str, head: str, separator: str) -> list[Row]:

@@ -1,5 +1,6 @@
 """What one column of a table holds: numbers, dates or text."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -25,6 +26,8 @@ _STRAY_SHARE = 0.1
 _FEW_NUMBERS = 10
 #: More different texts than this, if they seldom repeat, are names or notes rather than labels.
 _MANY_TEXTS = 100
+#: Such as 1960-64, which makes 2010-11 beside it a season rather than a month.
+_YEAR_RANGE = re.compile(r"\d{4}-(1[3-9]|[2-9]\d)")
 _BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, 1.0: 1.0, 0.0: 0.0}
 
 
@@ -59,7 +62,7 @@ class ColumnReader:
             return TypedColumn(cells.array, "text")
         codes, spellings = spellings_of(cells)
         held = prevailing_kind([kind_of(shape.strip()) for shape in shapes_of(spellings[:200])])
-        if held is Kind.DATE:
+        if held is Kind.DATE and not any(map(_YEAR_RANGE.fullmatch, spellings[:200])):
             return self._dates(cells)
         is_code = self.from_frame and all(map(str.isdigit, spellings)) and not is_date_name(str(cells.name))
         if held in (Kind.NUMBER, Kind.EMPTY) and not is_code:
@@ -68,7 +71,7 @@ class ColumnReader:
             if strays.empty:
                 return self._numbers(cells, numbers)
             if len(strays) <= max(1, _STRAY_SHARE * cells.count()):
-                if _are_measurements(numbers.values[~np.isnan(numbers.values)]):
+                if self._are_measurements(numbers.values[~np.isnan(numbers.values)]):
                     raise self._stray_error(strays, "a number")
                 notices.info(f"{self._place(strays)} is no number, so the column is read as text.")
         return self._labels(str(cells.name), codes, spellings)
@@ -158,6 +161,9 @@ class ColumnReader:
             missing = MISSING - {"NA"}
         return TypedColumn(_categorical(codes, merged, missing), "text")
 
+    def _are_measurements(self, numbers: np.ndarray) -> bool:
+        return not _are_whole(numbers) or (not self.from_frame and len(np.unique(numbers)) > _FEW_NUMBERS)
+
     def _place(self, strays: pd.Series) -> str:
         return f"{self.origin.at(strays.index[0])}: {quoted(strays.iloc[0])} in column {quoted(strays.name)}"
 
@@ -181,7 +187,3 @@ def _categorical(codes: Ints, labels: list[str], missing: Collection[str]) -> pd
 
 def _are_whole(values: np.ndarray) -> bool:
     return bool(np.all((values == np.trunc(values)) & (np.abs(values) < 2**53)))
-
-
-def _are_measurements(numbers: np.ndarray) -> bool:
-    return not _are_whole(numbers) or len(np.unique(numbers)) > _FEW_NUMBERS

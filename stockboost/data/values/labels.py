@@ -7,6 +7,7 @@ from typing import Any
 #: Ways to write a missing value, in any column.
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "<NA>"])
 
+_TYPED_ALIKE = str.maketrans("_‘’“”–", " ''\"\"-")
 _SHORT_WORDS = ("up", "no")
 _REGIONS = frozenset(["EU", "EMEA", "APAC", "LATAM"])
 
@@ -16,8 +17,9 @@ def clean_label(cell: str) -> str:
 
 
 def label_key(label: object) -> str | float:
-    """Equal for `male`, `Male` and `male.`, and for 1, 1.0 and "1"."""
-    text = unicodedata.normalize("NFKC", str(label)).strip().casefold().removesuffix(".")
+    """Equal for `male`, `Male` and `male.`, for `sepal_length` and `Sepal Length`, and for 1, 1.0 and "1"."""
+    text = unicodedata.normalize("NFKC", str(label)).translate(_TYPED_ALIKE)
+    text = " ".join(text.split()).casefold().removesuffix(".")
     try:
         return float(text) if text[-1:].isdigit() else text
     except ValueError:

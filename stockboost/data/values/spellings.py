@@ -13,10 +13,10 @@ _DIGITS_TO_ONE = str.maketrans("23456789", "1" * 8)
 
 def spellings_of(cells: pd.Series) -> tuple[Ints, np.ndarray]:
     """Each row's place among the column's distinct texts (-1 if it is empty), and those texts."""
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        codes, used = pd.factorize(cells.array)
-        return codes, np.array([*map(str, used)], dtype=object)
-    return pd.factorize(cells.to_numpy(object))
+    if cells.dtype == object:
+        return pd.factorize(cells.to_numpy())
+    codes, distinct = cells.factorize()
+    return codes, np.array([*map(str, distinct.tolist())], dtype=object)
 
 
 def shapes_of(cells: Collection[str]) -> list[str]:
