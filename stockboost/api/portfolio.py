@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,9 +20,10 @@ from stockboost.report.portfolio import portfolio_report
 from stockboost.tables.loading import TableLike
 from stockboost.trading.feature_options import BarrierOptions, FeatureOptions
 from stockboost.trading.portfolio.assessment import Assessment, assess
-from stockboost.trading.portfolio.market import Market
-from stockboost.trading.portfolio.ranking import Ranking, RankingStrategy, Selection, rank_market
+from stockboost.trading.portfolio.market import Market, Targets
+from stockboost.trading.portfolio.ranking import Ranking, RankingStrategy, rank_market
 from stockboost.trading.portfolio.rebalancing import Interval
+from stockboost.trading.portfolio.selection import Selection
 from stockboost.trading.portfolio.weights import targets_from
 from stockboost.trading.trade_options import CostOptions
 from stockboost.trading.walkforward import Schedule
@@ -87,37 +88,63 @@ def portfolio(
     keywords = Keywords(
         options, Selection, Schedule, FeatureOptions, BarrierOptions, CostOptions, BarOptions, ReadOptions
     )
-    if (learner is None) == (weights is None):
-        raise StockboostError("Give either --learner, to rank the tickers, or --weights, to trade your own.")
     if keywords[BarOptions].ticker:
         raise StockboostError("A portfolio takes tickers, not ticker.")
-    if learner is None and _has_learner_options(keywords, rebalance, settings, reduce, scale):
-        raise StockboostError(
-            "--top, --bottom, --rebalance and the options for features and training need --learner."
-        )
-    recipe = None if learner is None else Recipe.parse(learner, settings or {}, reduce, scale)
-    interval = Interval.parse("1w" if rebalance is None else rebalance)
-    reading, costs = keywords[ReadOptions], keywords[CostOptions]
-
-    loaded = _up_to_last_day(
-        load_market(prices, tickers, keywords[BarOptions], reading), keywords[BarOptions]
-    )
-    bars = {ticker: own.bars for ticker, own in loaded.items()}
-    market = Market.from_bars(bars, {ticker: costs.account(own.instrument) for ticker, own in loaded.items()})
-    first_bar = keywords[BarOptions].period(pd.DataFrame({"date": market.dates})).start
-    longest = max((own.traded for own in loaded.values()), key=len)
-    if recipe is None:
-        assert weights is not None
-        ranking, targets = None, targets_from(read_dated(weights, reading, bars=longest), market, first_bar)
+    if learner is not None and weights is None:
+        recipe = Recipe.parse(learner, settings or {}, reduce, scale)
+        interval = Interval.parse("1w" if rebalance is None else rebalance)
+        market, ranking = _rank(_load(prices, tickers, keywords), recipe, interval, keywords, seed, jobs)
+        targets = Targets(ranking.bars, keywords[Selection].weights(ranking.scores))
+    elif weights is not None and learner is None:
+        if _has_learner_options(keywords, rebalance, settings, reduce, scale):
+            raise StockboostError(
+                "--top, --bottom, --rebalance and the options for features and training need --learner."
+            )
+        market, targets = _read_weights(_load(prices, tickers, keywords), weights, keywords)
+        ranking = None
     else:
-        keywords[Selection].check(len(market.tickers))
-        extras = keywords[FeatureOptions].extras(reading, longest)
-        strategy = _strategy(recipe, interval, keywords[FeatureOptions].settings(extras), keywords, loaded)
-        ranking = rank_market(market, bars, strategy, extras, first_bar, seed=seed, jobs=jobs)
-        targets = keywords[Selection].targets(ranking)
+        raise StockboostError("Give either --learner, to rank the tickers, or --weights, to trade your own.")
     assessment = assess(market, targets, ranking.leaks if ranking else None)
     paths = [*price_paths(prices), *paths_among(weights), *keywords[FeatureOptions].paths]
     return PortfolioResult(assessment, ranking, [str(path) for path in paths])
+
+
+class _Prices(NamedTuple):
+    market: Market
+    by_ticker: dict[str, Loaded]
+    #: That of `--from`.
+    first_bar: int
+
+    @property
+    def clock(self) -> pd.DataFrame:
+        """The bars on whose time zone other tables are put."""
+        return max((own.traded for own in self.by_ticker.values()), key=len)
+
+
+def _load(prices: PricesLike, tickers: str | Sequence[str] | None, keywords: Keywords) -> _Prices:
+    options, costs = keywords[BarOptions], keywords[CostOptions]
+    loaded = _up_to_last_day(load_market(prices, tickers, options, keywords[ReadOptions]), options)
+    market = Market.from_bars(
+        {ticker: own.bars for ticker, own in loaded.items()},
+        {ticker: costs.account(own.instrument) for ticker, own in loaded.items()},
+    )
+    return _Prices(market, loaded, options.period(pd.DataFrame({"date": market.dates})).start)
+
+
+def _read_weights(prices: _Prices, weights: TableLike, keywords: Keywords) -> tuple[Market, Targets]:
+    table = read_dated(weights, keywords[ReadOptions], bars=prices.clock)
+    return prices.market, targets_from(table, prices.market, prices.first_bar)
+
+
+def _rank(
+    prices: _Prices, recipe: Recipe, interval: Interval, keywords: Keywords, seed: int, jobs: int | None
+) -> tuple[Market, Ranking]:
+    market, options = prices.market, keywords[FeatureOptions]
+    keywords[Selection].check(len(market.tickers))
+    extras = options.extras(keywords[ReadOptions], prices.clock)
+    strategy = _strategy(recipe, interval, options.settings(extras), keywords, prices.by_ticker)
+    bars = {ticker: own.bars for ticker, own in prices.by_ticker.items()}
+    return market, rank_market(market, bars, strategy, extras, prices.first_bar, seed=seed, jobs=jobs)
 
 
 def _has_learner_options(keywords: Keywords, *others: object) -> bool:

@@ -13,6 +13,7 @@ import pandas as pd
 from stockboost.arrays import Floats, Ints
 from stockboost.data.dated import DatedTable
 from stockboost.data.names import PRICES, role_of
+from stockboost.data.tickers import ticker_key
 from stockboost.errors import StockboostError, notices
 from stockboost.inputs.features import FeatureSettings
 from stockboost.messages import moment, some
@@ -54,13 +55,13 @@ class OwnFeatures:
     def of(self, ticker: str) -> OwnFeatures:
         if self.tickers is None:
             return self
-        rows = self._rows_by_ticker.get(ticker.upper(), np.arange(0))
+        rows = self._rows_by_ticker.get(ticker_key(ticker), np.arange(0))
         values = self.values.iloc[rows].reset_index(drop=True)
         return OwnFeatures(f"{self.name} (ticker {ticker})", self.dates[rows], None, values, self.seconds)
 
     @cached_property
     def _rows_by_ticker(self) -> dict[str, Ints]:
-        return self.values.groupby(self.tickers).indices
+        return {ticker_key(name): rows for name, rows in self.values.groupby(self.tickers).indices.items()}
 
 
 @dataclass(frozen=True)

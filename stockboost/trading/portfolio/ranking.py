@@ -1,5 +1,6 @@
 """One model for a whole market: it learns, from every ticker's rows, which will beat the others."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -8,20 +9,15 @@ import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Floats, Ints
-from stockboost.checks import check_number
-from stockboost.errors import StockboostError, notices
 from stockboost.inputs.features import FeatureSettings
 from stockboost.learners.recipe import Recipe
-from stockboost.messages import some
-from stockboost.progress import progress
 from stockboost.tables.dataset import Dataset
 from stockboost.tables.frames import TableError
-from stockboost.threads import in_parallel
 from stockboost.trading.extras import Extras
-from stockboost.trading.features import compute_features
-from stockboost.trading.labels import BARRIERS, SIGNALS, Labelling, label_bars
+from stockboost.trading.labels import BARRIERS, SIGNALS, Labelling
 from stockboost.trading.leaks import revealing_columns
-from stockboost.trading.portfolio.market import Market, Targets
+from stockboost.trading.portfolio.market import Market
+from stockboost.trading.portfolio.pooling import PooledRows, pool_rows
 from stockboost.trading.portfolio.rebalancing import Interval
 from stockboost.trading.walkforward import Forecast, Schedule, walk_forward
 
@@ -57,37 +53,6 @@ class Ranking(NamedTuple):
     leaks: list[str]
 
 
-@dataclass(frozen=True)
-class Selection:
-    """How many of the best are bought, and of the worst sold short. By default, the best fifth are bought."""
-
-    top: int | None = None
-    bottom: int = 0
-
-    def check(self, tickers: int) -> None:
-        check_number("--bottom", self.bottom, 0, whole=True)
-        if self.top is not None:
-            check_number("--top", self.top, 0 if self.bottom else 1, whole=True)
-        if tickers < 2:
-            raise StockboostError("Ranking needs at least two tickers. For one, use backtest.")
-        if (wanted := self.bottom + (max(tickers // 5, 1) if self.top is None else self.top)) > tickers:
-            raise StockboostError(
-                f"--top and --bottom ask for {wanted:,} tickers, and there are {tickers:,}."
-            )
-
-    def targets(self, ranking: Ranking) -> Targets:
-        """Equal weights, each side taking half the equity if there are two. Ties go by the tickers' order."""
-        counts = np.isfinite(ranking.scores).sum(axis=1, keepdims=True)
-        top = np.maximum(counts // 5, 1) if self.top is None else self.top
-        # While too few tickers are listed, the two sides share them in proportion.
-        shorts = np.minimum(self.bottom, counts * self.bottom // (top + self.bottom))
-        longs = np.minimum(top, counts - shorts)
-        places = np.argsort(np.argsort(-ranking.scores, axis=1, kind="stable"), axis=1)  # NaN sorts last
-        is_long, is_short = places < longs, (counts - shorts <= places) & (places < counts)
-        weights = is_long / np.maximum(longs, 1) - is_short / np.maximum(shorts, 1)
-        return Targets(ranking.bars, weights / 2 if self.bottom and self.top != 0 else weights)
-
-
 def rank_market(
     market: Market,
     bars: Mapping[str, pd.DataFrame],
@@ -101,7 +66,7 @@ def rank_market(
     """Score every ticker at each rebalance from `first_bar` on, by models that learnt from earlier ones."""
     rebalances = strategy.interval.closing_bars(market.dates)
     bars_apart = int(np.median(np.diff(rebalances, prepend=-1)))
-    rows = _pooled_rows(market, bars, rebalances, strategy, extras, jobs)
+    rows = pool_rows(market, bars, rebalances, strategy.features, extras, strategy.barriers, jobs)
     values = market.values_at_opens()
     outcomes, ends = _returns_after(values, rebalances, None)
     labelled, ends = (
@@ -109,7 +74,7 @@ def rank_market(
     )
     target, classes, label_ends = _labels(strategy.label, rows, labelled, ends)
 
-    overlap = -(-(strategy.horizon or 1) // bars_apart)
+    overlap = math.ceil((strategy.horizon or 1) / bars_apart)  # how many rebalances a label spans
     dates = pd.Series(market.dates[rebalances[rows.rebalances]], name="date")
     forecast = walk_forward(
         Dataset(rows.features, f"{strategy.label}_next_{overlap}", target, classes, dates),
@@ -131,62 +96,6 @@ def rank_market(
     return Ranking(strategy, rebalances[first:], scores[first:], outcomes[first:], forecast, leaks)
 
 
-class _Rows(NamedTuple):
-    """One for each ticker that has a bar at a rebalance and has warmed up; by date, and then by ticker."""
-
-    features: pd.DataFrame
-    rebalances: Ints
-    tickers: Ints
-    #: Each row's barrier, and the market's bar at which it is met; zeros for other labels.
-    barriers: Ints
-    barrier_ends: Ints
-
-    @property
-    def places(self) -> tuple[Ints, Ints]:
-        return self.rebalances, self.tickers
-
-
-def _pooled_rows(
-    market: Market,
-    bars: Mapping[str, pd.DataFrame],
-    rebalances: Ints,
-    strategy: RankingStrategy,
-    extras: Extras,
-    jobs: int | None,
-) -> _Rows:
-    def rows_of(column: int) -> _Rows | TableError:
-        ticker, has_bar = market.tickers[column], ~np.isnan(market.closes[:, column])
-        if not has_bar.any():
-            return TableError(f"{ticker} begins after --to.")
-        try:
-            frame, warm_up = compute_features(bars[ticker], strategy.features, extras.of(ticker))
-        except TableError as error:
-            return error
-        own_bars = has_bar.cumsum()[rebalances] - 1
-        [ranked] = np.nonzero(has_bar[rebalances] & (own_bars >= warm_up))
-        barriers = ends = np.zeros(len(frame), int)
-        if strategy.barriers:
-            labels = label_bars(bars[ticker], strategy.barriers[ticker])
-            barriers, ends = labels.target, np.append(np.flatnonzero(has_bar), len(has_bar))[labels.ends]
-        taken = own_bars[ranked]
-        return _Rows(frame.take(taken), ranked, np.full(len(ranked), column), barriers[taken], ends[taken])
-
-    columns = range(len(market.tickers))
-    results = list(progress(in_parallel(rows_of, columns, jobs), "Computing features", len(columns)))
-    parts = [part for part in results if isinstance(part, _Rows) and len(part.features)]
-    reasons = [str(error) for error in results if isinstance(error, TableError)]
-    reason = reasons[0] if reasons else "There is no bar at a rebalance after the indicators' warm-up."
-    if len(parts) < 2:
-        raise TableError(f"Fewer than two tickers can be ranked. {reason}")
-    if left_out := sorted(set(market.tickers) - {market.tickers[part.tickers[0]] for part in parts}):
-        notices.warning(f"Never ranked: {some(left_out)}. {reason}")
-
-    frames, *arrays = zip(*parts, strict=True)
-    joined = [np.concatenate(array) for array in arrays]
-    order = np.argsort(joined[0], kind="stable")
-    return _Rows(pd.concat(frames).take(order).reset_index(drop=True), *(array[order] for array in joined))
-
-
 def _returns_after(values: Floats, rebalances: Ints, horizon: int | None) -> tuple[Floats, Ints]:
     """From the open after each rebalance (NaN if the bars end first); and the bar at whose open each ends."""
     count = len(values) - 1
@@ -196,7 +105,9 @@ def _returns_after(values: Floats, rebalances: Ints, horizon: int | None) -> tup
     return returns, ends
 
 
-def _labels(kind: str, rows: _Rows, returns: Floats, ends: Ints) -> tuple[np.ndarray, tuple[str, ...], Ints]:
+def _labels(
+    kind: str, rows: PooledRows, returns: Floats, ends: Ints
+) -> tuple[np.ndarray, tuple[str, ...], Ints]:
     """Each row's target, the classes, and the last bar that each label looks at."""
     if kind == "barrier":
         return rows.barriers, BARRIERS, rows.barrier_ends
@@ -224,7 +135,12 @@ def _in_rebalances(schedule: Schedule, bars_apart: int, available: int, overlap:
 
 
 def _leaks(
-    market: Market, rebalances: Ints, rows: _Rows, returns: Floats, settings: FeatureSettings, overlap: int
+    market: Market,
+    rebalances: Ints,
+    rows: PooledRows,
+    returns: Floats,
+    settings: FeatureSettings,
+    overlap: int,
 ) -> list[str]:
     """A column may give away a ticker's return or its lead over the others, for the label or for a bar."""
     if not settings.own_columns:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from stockboost.arrays import Floats, Ints
 from stockboost.data.dated import DatedTable
+from stockboost.data.tickers import ticker_key
 from stockboost.errors import StockboostError
 from stockboost.messages import moment, quoted, some
 from stockboost.tables.frames import as_numbers, naming_file
@@ -30,7 +31,8 @@ def targets_from(table: DatedTable, market: Market, first_bar: int = 0) -> Targe
             f"{table.name}: the weights of {moment(dates.to_numpy()[leverage.argmax()])} add up to "
             f"{leverage.max():g} times the equity, and the limit is {MAX_LEVERAGE}. Write 25% as 0.25."
         )
-    known_at = dates.to_numpy("datetime64[s]") + np.timedelta64(0 if table.has_times else 86_399, "s")
+    are_days = (dates == dates.normalize()).all()  # and so are known only in their last second
+    known_at = dates.to_numpy("datetime64[s]") + np.timedelta64(86_399 if are_days else 0, "s")
     bars = np.maximum(market.dates.searchsorted(known_at, "right") - 1, first_bar)
     if bars[0] >= len(market.dates) - 1:
         raise StockboostError(
@@ -65,7 +67,7 @@ def _long_weights(table: DatedTable, rows: Ints, market: Market) -> Floats:
 
 def _wide_weights(table: DatedTable, rows: Ints, market: Market) -> Floats:
     """An empty cell is a weight of 0."""
-    if not {name.upper() for name in table.values}.intersection(map(str.upper, market.tickers)):
+    if not set(map(ticker_key, table.values)).intersection(map(ticker_key, market.tickers)):
         raise StockboostError(f"{table.name} needs date, ticker and weight, or a column for each ticker.")
     if (repeated := table.dates.duplicated()).any():
         raise StockboostError(f"{table.place(repeated.idxmax())} repeats a date. Keep one row for each.")
@@ -77,10 +79,10 @@ def _wide_weights(table: DatedTable, rows: Ints, market: Market) -> Floats:
 
 
 def _ticker_columns(tickers: list[str], table: DatedTable, market: Market) -> Ints:
-    columns = {ticker.upper(): column for column, ticker in enumerate(market.tickers)}
-    if unknown := [ticker for ticker in tickers if ticker.upper() not in columns]:
+    columns = {ticker_key(ticker): column for column, ticker in enumerate(market.tickers)}
+    if unknown := [ticker for ticker in tickers if ticker_key(ticker) not in columns]:
         raise StockboostError(
             f"{table.name} has weights of {some(unknown)}, but the prices are of {some(market.tickers)}. "
             "Give the missing prices, or leave those weights out: whatever is not invested is cash."
         )
-    return np.array([columns[ticker.upper()] for ticker in tickers])
+    return np.array([columns[ticker_key(ticker)] for ticker in tickers])

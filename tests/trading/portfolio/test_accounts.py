@@ -96,10 +96,17 @@ def test_a_date_without_bars_is_reached_at_the_very_next_open():
     assert friday["date"].tolist() == [pd.Timestamp("2018-01-08")]
 
 
-def test_a_days_weights_wait_for_the_end_of_that_day_on_hourly_bars():
+@pytest.mark.parametrize(("time", "fill"), [("", "02"), (" 00:00", "02"), (" 09:00", "01 10:00")])
+def test_on_hourly_bars_a_days_weights_wait_for_its_end(time, fill):
     prices = spelt(*range(100, 160), every="h")
-    trades = sb.portfolio(prices, weights=weights_of(("2024-01-01", "ACME", 1))).trades
-    assert trades["date"].tolist() == [pd.Timestamp("2024-01-02")]
+    trades = sb.portfolio(prices, weights=weights_of((f"2024-01-01{time}", "ACME", 1))).trades
+    assert trades["date"].tolist() == [pd.Timestamp(f"2024-01-{fill}")]
+
+
+def test_a_ticker_may_be_spelt_as_another_vendor_does():
+    prices = pd.concat([spelt(100, 101, 102), spelt(100, 101, ticker="BRK-B")])
+    trades = sb.portfolio(prices, weights=weights_of(("2024-01-01", "brk.b", 1))).trades
+    assert trades[["ticker", "reason"]].to_numpy().tolist() == [["BRK-B", "rebalance"], ["BRK-B", "end"]]
 
 
 @pytest.mark.parametrize(("weight", "net_return"), [(1, 100 / 98 - 1), (-1, 1 - 100 / 98)])

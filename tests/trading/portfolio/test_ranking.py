@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,8 +7,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import Ridge
 
 import stockboost as sb
-from stockboost.trading.portfolio.ranking import Selection
 from stockboost.trading.portfolio.rebalancing import Interval
+from stockboost.trading.portfolio.selection import Selection
 from stockboost.trading.portfolio.skill import rank_correlation, returns_by_fifth
 from tests.trading.portfolio.markets import FREE, listed, market, ragged, wide
 
@@ -186,8 +184,7 @@ def test_the_number_of_threads_changes_nothing():
     ],
 )
 def test_the_best_are_bought_and_the_worst_sold_short(selection, scores, weights):
-    ranking = SimpleNamespace(bars=np.array([0]), scores=np.array([scores], float))
-    assert selection.targets(ranking).weights.tolist() == [weights]
+    assert selection.weights(np.array([scores], float)).tolist() == [weights]
 
 
 @pytest.mark.parametrize(
