@@ -46,6 +46,8 @@ class Recipe:
     calibrate: bool | None = None
     #: Train and decide as if every class were equally common. Probabilities still refer to the real shares.
     balance: bool = False
+    #: The entry of a learner that is not in the registry, such as a scikit-learn estimator.
+    unregistered: Learner | None = None
 
     def __post_init__(self) -> None:
         if self.threshold is not None:
@@ -67,8 +69,8 @@ class Recipe:
         """
         reduce = reduce and reduce.lower()
         if not isinstance(kind, str):
-            learner_for(kind)
-            return cls(type(kind).__name__, ExternalSettings(kind), reduce, scale=scale).varied(settings)
+            name, entry = type(kind).__name__, learner_for(kind)
+            return cls(name, ExternalSettings(kind), reduce, scale=scale, unregistered=entry).varied(settings)
         kind = kind.lower()
         if kind != "pca":
             return cls(kind, reduce=reduce, scale=scale).varied(settings)
@@ -81,9 +83,7 @@ class Recipe:
         """The registry's entry, or a refusal if the recipe is only a projection."""
         if self.kind is None:
             raise StockboostError(PREDICTS_NOTHING)
-        if isinstance(self.settings, ExternalSettings):
-            return learner_for(self.settings.estimator)
-        return learner_named(self.kind)
+        return self.unregistered or learner_named(self.kind)
 
     @property
     def first_stage(self) -> Settings:

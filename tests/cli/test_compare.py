@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 import stockboost as sb
+from stockboost.learners import registry
+from stockboost.learners.interface import Answers, Fitted, Learner, Settings
 from stockboost.modelfile import load_model
 from tests.generated import orchard
 
@@ -49,3 +51,42 @@ def test_the_quoted_score_is_not_flattered_by_the_choice():
     best, quoted = np.mean([(result.ranking.score[0], result.score.value) for result in results], axis=0)
     assert quoted < best - 0.03
     assert quoted == pytest.approx(0.5, abs=0.06)
+
+
+def test_a_cluster_gives_the_same_ranking():
+    distributed = pytest.importorskip("distributed")
+    frame, local = orchard(60), {"processes": False, "n_workers": 1, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(host="127.0.0.1", protocol="tcp", **local) as cluster:
+        on_cluster = sb.compare(frame, "price", folds=2, scheduler=cluster.scheduler_address)
+    assert on_cluster.ranking.score.equals(sb.compare(frame, "price", folds=2).ranking.score)
+
+
+def test_a_registered_learner_takes_part_and_one_that_fails_is_left_out(monkeypatch):
+    class Mean(Fitted):
+        kind = "mean"
+
+        def __init__(self, value):
+            self.value = value
+
+        def answer(self, features, jobs=None):
+            return Answers(np.full(len(features), self.value), None)
+
+        def summary(self):
+            return "The mean"
+
+        to_json = from_json = None
+
+    def refuse(*_, **__):
+        raise sb.StockboostError("It never fits.")
+
+    def fit_mean(examples, settings, **_):
+        return Mean(examples.target.mean())
+
+    learners = {
+        name: Learner(Settings, fit, Mean, regresses=True)
+        for name, fit in (("mean", fit_mean), ("broken", refuse))
+    }
+    monkeypatch.setattr(registry, "_registered", learners)
+    result = sb.compare(orchard(60), "price", folds=2)
+    assert result.ranking.learner.iloc[-1] == "mean"
+    assert "It never fits." in result.to_dict()["failures"]["broken"]

@@ -65,6 +65,7 @@ def test_a_rare_class_is_the_positive_one_and_has_a_measure_that_suits_it():
     assert (result.to_dict()["positive"], result.score.metric) == ("bad", "average_precision")
     assert result.score.baseline == pytest.approx(0.052, abs=0.001)
     assert ": the model does better" in verdict(result)
+    assert "To find more, use --balance" in verdict(result)
 
 
 def test_stumps_that_underfit_are_named_with_advice_that_works():

@@ -97,8 +97,8 @@ def _missed_positives(evaluation: Evaluation) -> list[str]:
     if not 0 < len(found) < (1 - DOMINANT_SHARE) * len(predictions) or found.mean() >= 0.5:
         return []
     return [
-        f"At a threshold of 0.5 it finds {found.mean():.0%} of the rows that are {predictions.classes[1]}. To find "
-        "more, use --balance or --set threshold=P; `tune --grid threshold=auto` chooses P."
+        f"At a threshold of 0.5 it finds {found.mean():.0%} of the rows that are {predictions.classes[1]}. "
+        "To find more, use --balance or --set threshold=P; `tune --grid threshold=auto` chooses P."
     ]
 
 
