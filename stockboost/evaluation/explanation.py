@@ -80,8 +80,6 @@ class Explanation:
 
     def _calibrate(self, parts: Floats, calibration: Calibration, probabilities: Floats) -> None:
         """Scale each row's contributions alike, to reach the log-odds of its calibrated probability."""
-        if not len(parts):
-            return
         base, distance = parts[0, 0], parts[:, 1:].sum(axis=1)
         order = [0, 1] if self._class else [1, 0]
         nearby = _as_probabilities(base + np.array([0, _NEAR_BASE]), self._scale)[:, order]

@@ -90,3 +90,10 @@ def test_a_strategy_shows_its_exits_and_its_inputs(cli):
     text = cli("show", VERSION_1 / "strategy.json").stdout
     assert "stop-loss" in text
     assert "formula" in text
+
+
+def test_boosting_a_wide_table_reports_on_one_screen():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 40))).add_prefix("x")
+    result = sb.fit(frame.assign(y=frame["x7"] + frame["x9"]), "y", settings={"n_estimators": 20})
+    assert len(str(result).splitlines()) <= 25
+    assert len(result.to_dict()["importances"]) == 40

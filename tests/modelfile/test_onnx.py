@@ -25,7 +25,7 @@ def session_of(content):
     return onnxruntime.InferenceSession(content, options)
 
 
-def run(model, frame, strings=True):
+def run(model, frame, strings=True, missing=""):
     """Feed the file from what it says of itself, as a program without stockboost would."""
     content = to_onnx(model, strings).content
     onnx.checker.check_model(content, full_check=True)
@@ -33,7 +33,7 @@ def run(model, frame, strings=True):
     about = {key: json.loads(text) for key, text in session.get_modelmeta().custom_metadata_map.items()}
     feed = {"numbers": frame[about["numbers"]].to_numpy(float)} if about["numbers"] else {}
     for name, known in about["categories"].items():
-        texts = frame[name.rstrip("_")].fillna("")
+        texts = frame[name.rstrip("_")].fillna(missing)
         codes = {"": -1} | {category: code for code, category in enumerate(known)}
         feed[name] = np.array([[text if strings else codes.get(text, len(known))] for text in texts])
     return dict(zip([output.name for output in session.get_outputs()], session.run(None, feed), strict=True))
@@ -65,6 +65,12 @@ def test_without_strings_the_file_holds_none(name):
     proto = onnx.load_from_string(to_onnx(model, strings=False).content)
     assert [opset.domain for opset in proto.opset_import] == [""]
     assert onnx.TensorProto.STRING not in {constant.data_type for constant in proto.graph.initializer}
+
+
+def test_a_missing_category_may_be_spelt_as_in_files():
+    model = model_named("logistic")
+    frame = awkward_rows(model)
+    np.testing.assert_allclose(run(model, frame, missing="NA")["probabilities"], model.probabilities(frame))
 
 
 def test_neighbouring_doubles_fall_on_either_side():

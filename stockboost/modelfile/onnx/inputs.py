@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from stockboost.data.values.labels import MISSING
 from stockboost.inputs import Baskets
 from stockboost.learners.model import Model
 from stockboost.modelfile.onnx.graph import DOUBLE, INT64, STRING, Graph, Tensor
@@ -11,7 +12,7 @@ from stockboost.tables.preprocessing import Preprocessing
 
 NUMBERS = "numbers"
 #: The codes of a text column that are no category.
-MISSING, UNKNOWN = -1, -2
+MISSING_CODE, UNKNOWN_CODE = -1, -2
 
 
 def text_input_names(steps: Preprocessing, taken: Collection[str]) -> dict[str, str]:
@@ -58,7 +59,7 @@ def _encoded(graph: Graph, steps: Preprocessing, text_inputs: dict[str, str], st
         if strings:
             codes = _codes(graph, codes, known)
         # Of a column that has a feature for every category, an unknown value is none of them.
-        is_missing = graph.op("Equal", codes, MISSING)
+        is_missing = graph.op("Equal", codes, MISSING_CODE)
         if not steps.one_hot or len(known) == 2:
             is_missing = graph.op(
                 "Or", graph.op("Less", codes, 0), graph.op("Greater", codes, len(known) - 1)
@@ -72,12 +73,14 @@ def _encoded(graph: Graph, steps: Preprocessing, text_inputs: dict[str, str], st
 
 
 def _codes(graph: Graph, texts: Tensor, known: Sequence[str]) -> Tensor:
-    codes = {"": MISSING} | {category: code for code, category in enumerate(known)}
+    codes = dict.fromkeys(sorted(MISSING), MISSING_CODE) | {
+        category: code for code, category in enumerate(known)
+    }
     return graph.op(
         "LabelEncoder",
         texts,
         domain="ai.onnx.ml",
         keys_strings=list(codes),
         values_int64s=list(codes.values()),
-        default_int64=UNKNOWN,
+        default_int64=UNKNOWN_CODE,
     )

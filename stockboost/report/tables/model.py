@@ -17,11 +17,11 @@ from stockboost.report.tables.parts import DataOnly, Detail, Keyed, model_parts,
 from stockboost.report.tables.verdict import model_sentence, record_sentences
 from stockboost.tables.dataset import Dataset
 
-_LINES_AFTER_FIT = 30
+_AFTER_FIT = Detail(lines=30, importances=10)
 
 
 def fit_report(model: Model, dataset: Dataset) -> Report:
-    report = model_report(model, Detail(lines=_LINES_AFTER_FIT, dataset=dataset))
+    report = model_report(model, replace(_AFTER_FIT, dataset=dataset))
     return replace(report, sections=[*report.sections, *data_charts(model, dataset)])
 
 
@@ -39,12 +39,16 @@ def model_report(model: Model, detail: Detail = Detail()) -> Report:
     }
     for key, content in contents:
         data.setdefault(key, _as_data(content))
-    sections = [part for _, part in parts if not isinstance(part, DataOnly)]
+    sections = [
+        part if detail.full else shortened(part, detail.importances if key == "importances" else detail.lines)
+        for key, part in parts
+        if not isinstance(part, DataOnly)
+    ]
     features = Table("Features", ["feature"], [[name] for name in model.feature_names])
     return Report(
         f"Model of {model.target}" if model.target else "Model",
         [*_outcome(model), " ".join([model_sentence(model), *_provenance(model)])],
-        sections if detail.full else [shortened(section, detail.lines) for section in sections],
+        sections,
         data,
         next((content for _, content in contents if isinstance(content, Table)), features),
         [f"{file.name}, SHA-256 {file.sha256}" for file in model.training.files if file.sha256],

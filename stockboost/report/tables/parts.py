@@ -49,6 +49,8 @@ _STUMP_COLUMNS = ["if", "then", "else", "if missing"]
 class Detail:
     #: The most lines of a table or a tree, in a report for people.
     lines: int = 200
+    #: The same, of the table of importances.
+    importances: int = 200
     depth: int | None = None
     #: Which tree of an ensemble to print, from 1.
     tree: int | None = None
