@@ -10,6 +10,7 @@ from stockboost.evaluation.explanation import Explanation
 from stockboost.learners.contributions import Explainer
 from stockboost.learners.formulas import TermSum
 from stockboost.learners.pipeline import fit_model
+from stockboost.learners.projection import Projection
 from stockboost.learners.recipe import Recipe
 from stockboost.learners.terms import Axis, Term
 from tests.awkward import NAMES, awkward_rows, model_named
@@ -44,10 +45,10 @@ def test_contributions_lead_to_the_answer_as_the_unit_says(name):
     np.testing.assert_allclose(scores, judged.probabilities(frame), atol=1e-10)
 
 
-@pytest.mark.parametrize("reduce", [None, "pca"])
-def test_a_linear_models_contribution_is_what_the_column_adds_to_the_mean_row(reduce):
+@pytest.mark.parametrize(("reduce", "scale"), [(None, None), (None, False), ("pca", False)])
+def test_a_linear_models_contribution_is_what_the_column_adds_to_the_mean_row(reduce, scale):
     frame = orchard()[[*FEATURES, "price"]]
-    model = fit_model(frame, "price", Recipe.parse("linear", {}, reduce=reduce))
+    model = fit_model(frame, "price", Recipe.parse("linear", {}, reduce, scale))
     table = Explanation(model).table(frame)
     assert table["contribution_base"].to_numpy() == pytest.approx(frame["price"].mean())
     for column in FEATURES:
@@ -78,6 +79,14 @@ def test_where_credit_is_shared_out_it_goes_to_the_column_that_matters(learner, 
     table = Explanation(fit_model(frame, "y", Recipe.parse(learner, settings, reduce=reduce))).table(frame)
     assert table["contribution_signal"].abs().mean() > 10 * table["contribution_noise"].abs().mean()
     assert (table["contribution_signal"][frame["signal"] > 1] > 0).all()
+
+
+def test_a_components_contribution_goes_to_the_columns_that_moved_it_to_its_side():
+    curve = TermSum([Term((Axis(0, np.array([0.0])),), np.array([[-6.0], [8], [0]]))], np.zeros(1), "value")
+    projection = Projection("pca", np.ones(3), np.array([[1.0, 1, -1]]), np.ones(1))
+    rows = np.array([[4.0, 2, 3], [2, 0, 3], [1, 1, 1]])
+    by_feature = Explainer(curve, projection, np.ones(3), 0, 1).explain(rows, 0).by_feature
+    np.testing.assert_allclose(by_feature, [[6, 2, 0], [0, -2, -4], [-2, -2, -2]])
 
 
 def test_calibration_scales_a_rows_contributions_alike():

@@ -73,6 +73,20 @@ def test_a_missing_category_may_be_spelt_as_in_files():
     np.testing.assert_allclose(run(model, frame, missing="NA")["probabilities"], model.probabilities(frame))
 
 
+@pytest.mark.parametrize(("trees", "classes"), [(18, "ab"), (30, "abc")])
+def test_a_tied_vote_goes_to_the_first_class_however_its_sum_rounds(trees, classes):
+    random = np.random.default_rng(0)
+    frame = (
+        pd.DataFrame(random.normal(size=(900, 4))).add_prefix("x").assign(y=random.choice(list(classes), 900))
+    )
+    model = replace(
+        fit_model(frame[:100], "y", Recipe.parse("forest", {"n_estimators": trees})), calibration=None
+    )
+    ordered = np.sort(model.probabilities(frame))
+    assert (ordered[:, -1] == ordered[:, -2]).sum() > 10
+    assert_same_answers(model, frame)
+
+
 def test_neighbouring_doubles_fall_on_either_side():
     frame = pd.DataFrame({"x": [1.0, np.nextafter(1, 2)] * 10, "y": [3, 7] * 10})
     for learner in ("stump", "tree"):
