@@ -32,5 +32,6 @@ def read_prices(
     The columns are date, ticker, open, high, low, close and volume, then adjusted_close, spread and
     utc_offset if the source has them. `tickers` keeps only a named list, `"KO,T"` or `["KO", "T"]`.
     """
-    wanted = resolve_tickers(tickers if isinstance(tickers, str) else ",".join(tickers)) if tickers else None
-    return price_reader.read_prices(prices, Keywords(options, ReadOptions)[ReadOptions], tickers=wanted)
+    if tickers is not None:
+        tickers = resolve_tickers(tickers) if isinstance(tickers, str) else list(tickers)
+    return price_reader.read_prices(prices, Keywords(options, ReadOptions)[ReadOptions], tickers=tickers)

@@ -1,14 +1,10 @@
 """The options that settle what a file cannot, for every command that reads one."""
 
-import functools
 from collections.abc import Callable
-from dataclasses import fields
-from typing import Any
 
 import click
 
 from stockboost.cli.options import with_options
-from stockboost.data.options import ReadOptions
 
 _OPTIONS = [
     click.option(
@@ -38,14 +34,3 @@ text_option = click.option("--text", metavar="NAMES", help="Columns to keep as t
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_options(command, *_OPTIONS)
-
-
-def bundled_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options, and hand them to the command as one argument, `reading`."""
-
-    @functools.wraps(command)
-    def with_reading(*arguments: Any, **options: Any) -> None:
-        given = {field.name: options.pop(field.name, None) for field in fields(ReadOptions)}
-        command(*arguments, reading=ReadOptions(**given), **options)
-
-    return reading_options(with_reading)

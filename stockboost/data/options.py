@@ -12,7 +12,7 @@ _DECIMALS = {"point": ".", "comma": ","}
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Plain values, so that a model can store them and read its files the same way again."""
+    """Plain values, so that a model can store them."""
 
     #: Names for the columns in order (`date`, `open`, ...), or new names for some (`close=Ultimo`).
     columns: Sequence[str] | None = None
@@ -32,7 +32,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         """Take each option as the command line spells it too: `comma`, or `a,b,c` for a list."""
         separator = self.separator and _SEPARATORS.get(self.separator.lower(), self.separator)
-        if separator is not None and not _can_separate(separator):
+        if separator is not None and not can_separate(separator):
             raise StockboostError("--separator takes comma, semicolon, tab, space, or one mark such as '|'.")
         check_choice("--decimal", self.decimal, [None, *_DECIMALS, *_DECIMALS.values()])
         check_choice("--duplicates", self.duplicates, [None, "first", "last"])
@@ -46,7 +46,7 @@ class ReadOptions:
         object.__setattr__(self, "text", names_in(self.text) if self.text else None)
 
 
-def _can_separate(mark: str) -> bool:
+def can_separate(mark: str) -> bool:
     return len(mark) == 1 and mark.isascii() and not mark.isalnum() and mark not in '"\r\n.'
 
 

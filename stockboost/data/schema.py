@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from stockboost.data.options import can_separate
+
 ColumnType = Literal["number", "date", "boolean", "text"]
 
 
@@ -24,3 +26,9 @@ class Schema:
     day_first: dict[str, bool] = field(default_factory=dict)
     #: Whether 3% is 3 rather than 0.03, as it is for the models of format version 1.
     whole_percents: bool = False
+
+    def __post_init__(self) -> None:
+        if not {self.decimal, *self.column_decimals.values()} <= {None, ".", ","}:
+            raise ValueError("a decimal mark must be a point or a comma")
+        if self.separator is not None and not can_separate(self.separator):
+            raise ValueError("the separator must be one mark")

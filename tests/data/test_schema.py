@@ -93,3 +93,14 @@ def test_booleans_of_a_frame_are_read_from_a_file(write):
 def test_a_model_that_learned_whole_percents_still_gets_them(write):
     schema = Schema(whole_percents=True)
     assert read_with_schema(write("x,n\n3%,1\n"), ReadOptions(), schema, {})["x"].tolist() == [3]
+
+
+def test_labels_that_are_also_column_names_make_no_header(later):
+    old = "a,b,x,n\n" + "b,a,x,n\na,b,z,p\n" * 3
+    assert later(old, old, columns="a,b,c,y")["c"][:3] == ["x", "x", "z"]
+
+
+@pytest.mark.parametrize("damage", [{"decimal": "x"}, {"separator": "ab"}, {"types": {"a": "blob"}}])
+def test_a_damaged_schema_is_refused(damage):
+    with pytest.raises(msgspec.ValidationError):
+        msgspec.convert(damage, Schema)

@@ -64,10 +64,11 @@ def _header(
     first = next((row for row in rows if 2 * row.filled > used), rows[0])  # titles have fewer cells
     above_numbers = _rows_above_numbers(rows, kinds)
 
-    candidates = [row for row in above_numbers or [first] if row.filled > 1 or row is first]
-    known = [sum(map(expected.is_name, row.cells)) for row in candidates]
-    if known and max(known) >= min(2, used or 1):
-        return candidates[known.index(max(known))]
+    named = max(above_numbers, key=lambda row: sum(map(expected.is_name, row.cells)), default=None)
+    if named and sum(map(expected.is_name, named.cells)) > 1:
+        return named
+    if len(set(filter(expected.is_name, first.cells))) > 0.8 * first.filled:
+        return first
     fullest = max(above_numbers, key=lambda row: (row.filled == len(kinds), row.filled), default=None)
     if fullest and 2 * fullest.filled > used:
         return fullest
