@@ -76,7 +76,7 @@ class FeatureOptions:
             self.levels,
             own_columns=tuple(extras.own.values) if extras.own else (),
             others=tuple(extras.others),
-            other_lags=self.lags or FeatureSettings.other_lags,
+            other_lags=FeatureSettings.other_lags if self.lags is None else self.lags,
         )
 
     def labelling(

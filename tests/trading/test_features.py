@@ -145,6 +145,7 @@ def test_without_talib_its_extra_is_named(monkeypatch):
     [
         ({"adx": 0}, "from 1 to 5,000"),
         ({"lags": 10**6}, "from 1 to 200"),
+        ({"lags": 0, "indicators": "rsi"}, "from 1 to 200"),
         ({"indicators": "none"}, "nothing to learn from"),
         ({"indicators": "rsii"}, "Did you mean rsi"),
         ({"indicators": "rsi:14:3"}, "not of the form rsi:timeperiod, as rsi:14 is"),

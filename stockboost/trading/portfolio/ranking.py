@@ -65,6 +65,10 @@ def rank_market(
 ) -> Ranking:
     """Score every ticker at each rebalance from `first_bar` on, by models that learnt from earlier ones."""
     rebalances = strategy.interval.closing_bars(market.dates)
+    if np.count_nonzero(rebalances >= first_bar) < 2:
+        raise StockboostError(
+            "There is no rebalance to trade. Give a longer period or a shorter --rebalance."
+        )
     bars_apart = int(np.median(np.diff(rebalances, prepend=-1)))
     rows = pool_rows(market, bars, rebalances, strategy.features, extras, strategy.barriers, jobs)
     values = market.values_at_opens()

@@ -39,8 +39,9 @@ def targets_from(table: DatedTable, market: Market, first_bar: int = 0) -> Targe
             f"{table.name} begins on {moment(dates.to_numpy()[0])}, and weights are reached at the next "
             f"open. The bars end on {moment(market.dates[-1])}, which leaves none."
         )
-    is_latest = np.append(np.diff(bars) > 0, True)
-    return Targets(bars, weights) if is_latest.all() else Targets(bars[is_latest], weights[is_latest])
+    [kept] = np.nonzero(dates.normalize() <= market.dates[-1])
+    kept = kept[np.append(np.diff(bars[kept]) > 0, True)]  # the latest for each bar
+    return Targets(bars[kept], weights[kept])
 
 
 def _long_weights(table: DatedTable, rows: Ints, market: Market) -> Floats:

@@ -140,11 +140,12 @@ def test_an_account_that_loses_everything_stops():
 
 
 def test_from_and_to_cut_the_period_and_earlier_weights_count_at_its_start():
-    weights = weights_of(("2018-01-02", "T05", 1), ("2018-01-09", "T04", 1))
+    weights = weights_of(("2018-01-02", "T05", 1), ("2018-01-09", "T04", 1), ("2018-03-01", "T03", 1))
     result = sb.portfolio(ragged(PRICES), weights=weights, first="2018-02-01", last="2018-02-15", **FREE)
     assert result.equity["date"].iloc[[0, -1]].astype(str).tolist() == ["2018-02-01", "2018-02-15"]
     gain = wide(PRICES).loc["2018-02-15", "T04"] / wide(PRICES, "open").loc["2018-02-02", "T04"]
     assert result.equity["equity"].iloc[-1] == pytest.approx(10_000 * gain)
+    assert result.to_dict()["latest_weights"] == {"T04": 1}
 
 
 def test_daily_bars_with_different_hours_share_their_dates():

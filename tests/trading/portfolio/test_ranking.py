@@ -224,6 +224,7 @@ def test_returns_by_fifth_run_from_the_lowest_score_to_the_highest():
         ({"tickers": "T00"}, "at least two tickers"),
         ({"rebalance": "1 fortnight"}, "is not a number of bars"),
         ({"rebalance": "1y"}, "Learning needs 13 rebalances"),
+        ({"first": "2020-04-16"}, "no rebalance to trade"),
         ({"label": "return"}, "lda predicts only classes"),
         ({"stop_loss": "2%"}, "only define --label barrier"),
         ({"weights": pd.DataFrame()}, "Give either"),
