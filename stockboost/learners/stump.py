@@ -83,14 +83,15 @@ class ExactSearch:
         feature, threshold, answer = search(self.order, self.thresholds, self.n_known, self.labels, weights)
         above, below = (1, 0) if answer > 0 else (0, 1)
         if threshold == -math.inf:
-            stump = Stump.constant(above)
-        elif self.n_known[feature] < len(weights):
+            return Stump.constant(above), np.full(len(weights), above, np.uint8)
+        is_above = self.features[:, feature] > threshold
+        classes = (is_above if above else ~is_above).astype(np.uint8)
+        if self.n_known[feature] < len(weights):
             rows = self.order[feature, self.n_known[feature] :]
-            stump = Stump(feature, threshold, above, below, int(weights[rows] @ self.labels[rows] > TIE))
+            classes[rows] = missing = int(weights[rows] @ self.labels[rows] > TIE)
         else:  # a value that is first missing when predicting goes with the side that held more weight
-            weight_above = weights.dot(self.features[:, feature] > threshold)
-            stump = Stump(feature, threshold, above, below, above if weight_above > 0.5 + TIE else below)
-        return stump, stump.classify(self.features[:, stump.feature])
+            missing = above if weights.dot(is_above) > 0.5 + TIE else below
+        return Stump(feature, threshold, above, below, missing), classes
 
 
 def thresholds_between(lower: Floats, upper: Floats) -> Floats:
