@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import THREADS, Job, Race, Trial
+from benchmarks.peers.shap_trees import shap_explainer
 from benchmarks.tables import Generated
 
 TABLE = Generated(20_000, 30, classes=0, flaw="missing")
@@ -40,23 +41,8 @@ def ours(learner: str, settings: dict, rows: int) -> Trial:
 
 
 def shap_package(learner: str, settings: dict, rows: int) -> Trial:
-    import shap
-
     model, frame = our_model(learner, settings, rows)
-    trees, node_values = model.model.predictor.formula().trees_of(0)
-    described = [
-        {
-            "children_left": np.where(tree.feature < 0, -1, tree.left),
-            "children_right": np.where(tree.feature < 0, -1, tree.left + 1),
-            "children_default": np.where(tree.feature < 0, -1, tree.left + ~tree.missing_left),
-            "features": tree.feature,
-            "thresholds": tree.threshold,
-            "values": values[:, np.newaxis],
-            "node_sample_weight": tree.weight,
-        }
-        for tree, values in zip(trees, node_values, strict=True)
-    ]
-    explainer = shap.TreeExplainer({"trees": described})
+    explainer = shap_explainer(*model.model.predictor.formula().trees_of(0))
     return Trial(lambda: explainer.shap_values(frame.to_numpy(), check_additivity=False), mean_size)
 
 

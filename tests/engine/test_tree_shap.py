@@ -4,6 +4,7 @@ from math import comb
 import numpy as np
 import pytest
 
+from benchmarks.peers.shap_trees import shap_explainer
 from stockboost.engine.joined import JoinedTrees
 from stockboost.engine.tree_shap import tree_shap
 from stockboost.learners.base import Examples
@@ -57,21 +58,9 @@ def test_it_gives_shapleys_average_over_every_subset():
 
 @pytest.mark.parametrize(("columns", "depth"), [(1, 3), (5, None), (30, None)])
 def test_it_agrees_with_the_shap_package(columns, depth):
-    shap = pytest.importorskip("shap")
+    pytest.importorskip("shap")
     trees, features = forest_and_rows(columns, depth)
-    described = [
-        {
-            "children_left": np.where(tree.feature < 0, -1, tree.left),
-            "children_right": np.where(tree.feature < 0, -1, tree.left + 1),
-            "children_default": np.where(tree.feature < 0, -1, tree.left + ~tree.missing_left),
-            "features": tree.feature,
-            "thresholds": tree.threshold,
-            "values": tree.value,
-            "node_sample_weight": tree.weight,
-        }
-        for tree in trees
-    ]
-    peer = shap.TreeExplainer({"trees": described})
+    peer = shap_explainer(trees, [tree.value for tree in trees])
     base, contributions = explained(trees, features[:140])
     assert base == pytest.approx(np.ravel(peer.expected_value)[0])
     np.testing.assert_allclose(contributions, peer.shap_values(features[:140]), atol=1e-9)

@@ -42,9 +42,11 @@ def run(model, frame, strings=True, missing=""):
 def assert_same_answers(model, frame):
     outputs = run(model, frame)
     if model.learner is None:
-        np.testing.assert_allclose(outputs.pop("prediction"), model.transform(frame), atol=1e-12)
+        np.testing.assert_allclose(outputs.pop("prediction"), model.transform(frame), rtol=0, atol=1e-11)
     elif model.classes:
-        np.testing.assert_allclose(outputs.pop("probabilities"), model.probabilities(frame), atol=1e-11)
+        np.testing.assert_allclose(
+            outputs.pop("probabilities"), model.probabilities(frame), rtol=0, atol=1e-11
+        )
         assert outputs.pop("prediction").tolist() == model.predict(frame).tolist()
     else:
         np.testing.assert_allclose(outputs.pop("prediction"), model.predict(frame), rtol=1e-11)
