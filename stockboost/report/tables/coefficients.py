@@ -33,7 +33,8 @@ def coefficient_table(model: Model, linear: Coefficients) -> Table:
             for label, *own in zip(model.classes[-len(linear.intercepts) :], *linear, strict=True)
             for at, (name, slope, per_deviation) in enumerate(_coefficients(model, *own))
         ]
-    note = "One more unit of a feature adds its coefficient to the class's log-odds"
+    note = "Before calibration, one" if model.calibration else "One"
+    note += " more unit of a feature adds its coefficient to the class's log-odds"
     if len(model.classes) == 2:
         note += ", and multiplies the odds by its odds ratio."
     else:
@@ -119,5 +120,7 @@ def _sigmoid_by_column(model: Model, columns: list[str], centres: Floats, scales
             if quantiles.size:
                 shade_quantiles(axes, quantiles)
 
-    note = "One column varies, and the others stay at their means. Grey shows where the training rows lie."
+    note = "One column varies, and the others stay at their means."
+    if model.training.distributions:
+        note += " Grey shows where the training rows lie."
     return Chart("The sigmoid, column by column", draw, note, height=0.3 + 2.0 * -(-len(columns) // 3))

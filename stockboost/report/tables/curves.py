@@ -74,10 +74,9 @@ def _curves(model: Model, terms: Sequence[Term]) -> Chart:
         if len(model.classes) > 2:
             _class_legend(figure, model)
 
-    note = (
-        "What each value adds to the score, on one scale. Grey shows where the training rows lie, and a "
-        "dotted line is the points of a missing value."
-    )
+    note = "What each value adds to the score, on one scale. A dotted line is what a missing value adds."
+    if shown[0].weights is not None or distribution_of(model, shown[0]):
+        note += " Grey shows where the training rows lie."
     if len(shown) < len(terms):
         note += f" These are the first {len(shown)} of {len(terms):,} curves."
     return Chart("What each column adds", draw, note, height=0.5 + 2.0 * -(-len(shown) // 3))
