@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Floats, Ints
+from stockboost.errors import StockboostError
 from stockboost.inputs.features import FeatureSettings
 from stockboost.learners.recipe import Recipe
 from stockboost.tables.dataset import Dataset
