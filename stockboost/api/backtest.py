@@ -97,6 +97,8 @@ def backtest(
             "Give either --learner, to learn signals; --signals or --positions, to test your own; or --model "
             "alone, to test a saved strategy."
         )
+    if model is not None and not isinstance(learner, str | None):
+        raise StockboostError("A model file holds no code, so only stockboost's own learners can be saved.")
     if learner is None:
         trains = settings or reduce or scale is not None or confidence or keywords[Schedule] != Schedule()
         # A saved strategy still needs its --features and --with.

@@ -120,6 +120,9 @@ class StrategyOnBars:
             answer["prediction"] = classes[predicted[0]]
             answer |= zip((f"probability_{label}" for label in classes), probabilities[0], strict=True)
         answer |= self.inputs.exits
+        may_be_silent = self.inputs.confidence or self.inputs.dead_zone or self.inputs.hold
+        if may_be_silent and not (self.inputs.stop_loss and self.inputs.take_profit):
+            answer["expires_after"] = self.horizon
         for option, column in (("stop_loss", "stop_distance"), ("take_profit", "target_distance")):
             if typed := answer.get(option):
                 [distance] = parse_distance(option, typed, self.instrument).on(latest) / latest["scale"]

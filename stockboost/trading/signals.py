@@ -84,6 +84,11 @@ class OwnSignals:
             raise StockboostError(
                 f"{table.place(row)}: the {kind} is {quoted(cells[row])}. Write 1 {meanings}."
             )
+        if kind == "position" and sides.hasnans:
+            notices.info(
+                f"{table.place(sides.isna().idxmax())} has no position, so the one before it stands. Write 0 "
+                f"for flat. Empty cells: {sides.isna().sum():,}."
+            )
         return cls(table, kind, sides)
 
     def on(

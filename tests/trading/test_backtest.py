@@ -149,6 +149,15 @@ def test_a_profit_that_swaps_could_take_is_no_edge():
     assert result["possible_swaps"] == pytest.approx(10_000 * 62 * 0.02 / 365, rel=0.1)
 
 
+def test_only_what_is_borrowed_could_pay_swaps():
+    traded = spelt(*[100] * 75)
+    swaps = [
+        outcome(traded, [side], **terms)["possible_swaps"]
+        for side, terms in ((1, {}), (-1, {}), (1, {"lots": 200, "leverage": 5}))
+    ]
+    assert swaps == pytest.approx([0, 40, 80])
+
+
 def test_profit_from_one_hour_is_named_and_every_breakdown_adds_up():
     at_nine = WALK["date"].dt.hour == 8
     result = sb.backtest(

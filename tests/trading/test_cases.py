@@ -78,7 +78,7 @@ def test_filler_bars_are_neither_learnt_from_nor_traded(cases, tmp_path, dropped
     )
     result = sb.backtest(bars, learner="forest")
     assert 0.4 < result.to_dict()["accuracy"]["value"] < 0.57
-    assert result.equity["date"].dt.dayofweek.max() == 4
+    assert result.equity["date"].dt.day_of_week.max() == 4
 
 
 def test_being_above_an_average_is_a_position():
@@ -125,17 +125,18 @@ def test_a_window_is_refitted_to_the_end():
     assert folds[-1]["training_bars"] == 1000
 
 
-def test_a_fold_where_boosting_cannot_start_is_counted(eurusd, caplog):
+def test_a_fold_where_boosting_cannot_start_signals_nothing_and_is_counted(caplog):
     caplog.set_level("INFO")
-    options = {
-        "settings": {"base": "logistic", "n_estimators": 2},
-        "timeframe": "12h",
-        "window": 100,
-        "min_train": 100,
-    }
-    folds = sb.backtest(eurusd, learner="adaboost", **options).to_dict()["folds"]
-    idle = sum(not fold["signals"] for fold in folds)
-    assert f"{idle} of {len(folds)} folds give no signal" in caplog.text
+    bars = wandering(400)
+    flat_at_first = pd.DataFrame({"date": bars["date"], "mood": np.maximum(np.arange(400), 270) % 7})
+    result = sb.backtest(bars, learner="adaboost", indicators="none", features=flat_at_first).to_dict()
+    assert [fold["signals"] for fold in result["folds"]] == [0, 23]
+    assert "1 of 2 folds give no signal" in caplog.text
+
+
+def test_boosted_logistic_regression_walks_through_short_windows(eurusd):
+    options = {"settings": {"base": "logistic", "n_estimators": 2}, "window": 100, "min_train": 100}
+    assert len(sb.backtest(eurusd, learner="adaboost", timeframe="12h", **options).to_dict()["folds"]) == 74
 
 
 def test_own_columns_beside_the_bars_are_named(cli, tmp_path):

@@ -68,6 +68,13 @@ def test_confidence_and_a_dead_zone_keep_it_out_of_the_market():
     assert set(signals(dead_zone="0.3%")) == {1, 0, -1}
 
 
+def test_a_position_closes_when_its_forecast_has_expired():
+    equity = sb.backtest(BARS, learner="lda", horizon=3, confidence=0.65).equity
+    latest = equity["signal"].replace(0, np.nan).ffill(limit=2).fillna(0)
+    assert equity["position"][1:].tolist() == latest[:-1].tolist()
+    assert set(latest) == {1, 0, -1}
+
+
 def test_a_predicted_return_is_traded_by_its_sign_outside_the_dead_zone():
     equity = sb.backtest(BARS, learner="linear", label="return", dead_zone="0.2%").equity
     returns = equity["predicted_return"]

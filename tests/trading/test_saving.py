@@ -40,7 +40,8 @@ def test_the_latest_signal_is_made_with_the_saved_indicators_and_timeframe(train
 
 
 def test_the_saved_confidence_holds(trained):
-    assert latest(TRADED, trained(confidence=0.999))["signal"] == 0
+    row = latest(TRADED, trained(confidence=0.999, horizon=3))
+    assert (row["signal"], row["expires_after"]) == (0, 3)
 
 
 def test_the_saved_model_learns_from_its_window_only(trained):
