@@ -10,6 +10,7 @@ import numpy as np
 from stockboost.arrays import Floats, Ints
 from stockboost.evaluation import metrics
 from stockboost.learners.interface import Answers
+from stockboost.learners.record import ReliabilityBin
 from stockboost.tables.dataset import Dataset
 from stockboost.tables.frames import Label, positions_in
 
@@ -55,6 +56,15 @@ class Predictions:
     def confusion(self) -> Ints:
         """Of rows, whatever their weights."""
         return metrics.confusion_matrix(self.actual, self.predicted, len(self.classes))
+
+    def reliability(self) -> tuple[ReliabilityBin, ...]:
+        """Of the positive class or, of more than two, of the predicted one. A quantity has none."""
+        if self.probabilities is None:
+            return ()
+        classes = np.ones_like(self.predicted) if len(self.classes) == 2 else self.predicted
+        stated = self.probabilities[np.arange(len(self)), classes]
+        bins = zip(*metrics.reliability_curve(self.actual == classes, stated, self.weights), strict=True)
+        return tuple(ReliabilityBin(round(float(p), 6), round(float(q), 6), int(n)) for p, q, n in bins)
 
     def baselines(self) -> Iterator[tuple[Label, Predictions]]:
         """The answers that ignore the features, by name, the usual one first."""

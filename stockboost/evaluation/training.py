@@ -44,9 +44,12 @@ def with_evaluation(
     """Record the files, what each column holds, and what unseen rows showed."""
     record = replace(model.training, distributions=distributions(dataset.frame))
     if evaluation:
-        importances = evaluation.model.training.importances
         record = replace(
-            record, importances=importances, leaks=evaluation.leaks, underfit=evaluation.underfit
+            record,
+            importances=evaluation.model.training.importances,
+            reliability=evaluation.predictions.reliability(),
+            leaks=evaluation.leaks,
+            underfit=evaluation.underfit,
         )
     return with_record(replace(model, training=record), sources, evaluation.score if evaluation else None)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from stockboost.checks import check_number
 from stockboost.tables.frames import Label
 
 
@@ -44,6 +45,20 @@ class Score:
     folds: tuple[float | None, ...] = ()
     #: If the folds disagree, the one farthest from the others, from 1.
     odd_fold: int | None = None
+
+
+@dataclass(frozen=True)
+class ReliabilityBin:
+    """Unseen rows that were given about the same probability."""
+
+    stated: float
+    observed: float
+    rows: int
+
+    def __post_init__(self) -> None:
+        check_number("stated", self.stated, 0, 1)
+        check_number("observed", self.observed, 0, 1)
+        check_number("rows", self.rows, 1, 2**63)
 
 
 @dataclass(frozen=True)
@@ -90,6 +105,8 @@ class TrainingRecord:
     distributions: dict[str, Distribution] = field(default_factory=dict)
     #: Columns that all but give the target away.
     leaks: tuple[str, ...] = ()
+    #: Of the positive class or, of more than two, of the predicted one.
+    reliability: tuple[ReliabilityBin, ...] = ()
     underfit: Underfit | None = None
     #: On how many held-out rows the probabilities were checked, whether or not they needed correcting.
     calibration_rows: int | None = None

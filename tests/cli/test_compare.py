@@ -49,6 +49,7 @@ def test_a_readable_model_is_recommended_only_when_it_is_as_good():
 def test_the_quoted_score_is_not_flattered_by_the_choice():
     results = [sb.compare(numbers(60, seed).assign(y=["p", "q"] * 30), "y") for seed in range(5)]
     best, quoted = np.mean([(result.ranking.score[0], result.score.value) for result in results], axis=0)
+    assert np.mean([result.ranking.clearly_worse.mean() for result in results]) < 0.4
     assert quoted < best - 0.03
     assert quoted == pytest.approx(0.5, abs=0.06)
 

@@ -77,3 +77,10 @@ def test_predicting_names_a_column_far_outside_its_training_range(change, named,
     sb.fit(frame, "y", learner="linear", model=tmp_path / "m.json")
     sb.predict(change(frame), tmp_path / "m.json")
     assert caplog.text.count("far outside") == caplog.text.count("Column 'b' lies far outside") == named
+
+
+def test_the_reliability_curve_of_unseen_rows_is_on_record():
+    bins = record(rare_events(), learner="logistic").reliability
+    assert sum(each.rows for each in bins) == 3000
+    assert [each.observed for each in bins] == pytest.approx([each.stated for each in bins], abs=0.06)
+    assert bins[-1].stated > 0.25

@@ -62,6 +62,20 @@ def test_balance_finds_the_rare_class():
     assert (plain.predict(hits) == "hit").mean() < 0.2 < 0.65 < (balanced.predict(hits) == "hit").mean()
 
 
+def test_balance_trains_the_learner_on_balanced_classes():
+    model = fit_model(TRAIN, "y", Recipe("logistic", balance=True, calibrate=False))
+    assert model.probabilities(TRAIN)[:, 1].mean() > 0.3
+
+
+def test_labels_that_overlap_are_less_evidence_of_skill():
+    frame = TRAIN[["a"]].assign(y=TRAIN.a + 2 * TRAIN.noise > 0)
+    apart, overlapping = (
+        fit_model(frame.rename(columns={"y": name}), name, Recipe("stump")).probabilities(frame)[:, 1].std()
+        for name in ("y_next_1", "y_next_100")
+    )
+    assert overlapping < 0.5 * apart
+
+
 def test_weighted_rows_give_the_probabilities_of_the_weighted_population():
     hits, misses = TEST[TEST.y == "hit"], TEST[TEST.y == "miss"]
     sample = pd.concat([hits.assign(w=1), misses[::10].assign(w=10)])

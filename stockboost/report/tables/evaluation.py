@@ -1,6 +1,6 @@
 """The report on a score: the verdict, then the confusion matrix and every other measure."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,7 @@ def evaluation_report(evaluation: Evaluation, dataset: Dataset, source: str) -> 
             "confusion": predictions.confusion,
             "per_class": records(per_class),
         }
+        data["reliability"] = [asdict(each) for each in predictions.reliability()]
         data["positive"] = model.classes[1] if len(model.classes) == 2 else None
     else:
         sections.append(fit_chart(predictions, dataset.target_name or ""))
@@ -160,7 +161,7 @@ def _class_charts(predictions: Predictions) -> list[Chart]:
         charts += [
             roc_chart(predictions),
             precision_recall_chart(predictions),
-            reliability_chart(predictions),
+            reliability_chart(predictions.reliability(), predictions.classes),
         ]
     return charts
 

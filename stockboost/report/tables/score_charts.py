@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,9 +12,11 @@ from stockboost.arrays import Floats
 from stockboost.evaluation import metrics
 from stockboost.evaluation.intervals import wilson_interval
 from stockboost.evaluation.predictions import Predictions
+from stockboost.learners.record import ReliabilityBin
 from stockboost.report.charts import BLUE, GREY, short
 from stockboost.report.document import Chart
 from stockboost.report.tables.charts import MAX_POINTS, commonest_classes, evenly_spaced, legend_name
+from stockboost.tables.frames import Label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,20 +56,13 @@ def precision_recall_chart(predictions: Predictions) -> Chart:
     return Chart("Precision-recall curve", draw, _against_rest_note(predictions))
 
 
-def reliability_chart(predictions: Predictions) -> Chart:
-    """Of the positive class; or, of more than two, of the class that is predicted."""
-    assert predictions.probabilities is not None
-    classes = np.ones_like(predictions.predicted) if len(predictions.classes) == 2 else predictions.predicted
-    happened, probabilities = (
-        predictions.actual == classes,
-        predictions.probabilities[np.arange(len(classes)), classes],
-    )
-    event = short(str(predictions.classes[1])) if len(predictions.classes) == 2 else "the predicted class"
+def reliability_chart(bins: Sequence[ReliabilityBin], classes: Sequence[Label]) -> Chart:
+    event = short(str(classes[1])) if len(classes) == 2 else "the predicted class"
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        stated, observed, rows = metrics.reliability_curve(happened, probabilities, predictions.weights)
-        lows, highs = zip(*map(wilson_interval, observed.clip(0, 1), rows), strict=True)
+        stated, observed, rows = zip(*map(astuple, bins), strict=True)
+        lows, highs = zip(*map(wilson_interval, observed, rows), strict=True)
         top = min(1.1 * max(*stated, *highs), 1.02)
         axes.plot([0, top], [0, top], color=GREY, linestyle=":")
         axes.vlines(stated, lows, highs, color=BLUE, alpha=0.4)
