@@ -16,8 +16,9 @@ _MIN_ROWS = 30
 _CLASS_ERROR, _QUANTITY_ERROR = 0.05, 0.01
 _FORMULA_ERROR = 1e-4
 _MAX_FORMULA_COLUMNS = 200
-#: A flawless model that needs more columns than this has found no shortcut.
-_FEW_COLUMNS = 4
+#: A flawless model that needs more columns than this has found no shortcut. Classes are often told apart
+#: honestly, so the limit is lower for them.
+_FEW_FOR_CLASSES, _FEW_FOR_QUANTITY = 2, 4
 
 
 def find_leaks(dataset: Dataset, unseen: Predictions, importances: Mapping[str, float]) -> tuple[str, ...]:
@@ -80,4 +81,5 @@ def _columns_of_flawless_model(unseen: Predictions, importances: Mapping[str, fl
         flawless = metrics.r_squared(unseen.actual, unseen.predicted) > 1 - _QUANTITY_ERROR
     largest = max(importances.values(), default=0)
     needed = [name for name, importance in importances.items() if importance > 0.02 * largest > 0]
-    return needed if flawless and len(needed) <= _FEW_COLUMNS else []
+    few = _FEW_FOR_CLASSES if unseen.classes else _FEW_FOR_QUANTITY
+    return needed if flawless and len(needed) <= few else []

@@ -106,7 +106,10 @@ def choose_metric(name: str | None, dataset: Dataset, *, balance: bool = False) 
     if balance:
         return "balanced_accuracy"
     totals = np.bincount(dataset.target, dataset.weights)
-    return "average_precision" if DOMINANT_SHARE < totals.max() / totals.sum() < 1 else "accuracy"
+    if not DOMINANT_SHARE < totals.max() / totals.sum() < 1:
+        return "accuracy"
+    # Precision for a positive class that is the common one is near 1 for any model.
+    return "roc_auc" if len(totals) == 2 and totals.argmax() == 1 else "average_precision"
 
 
 def score_of(

@@ -119,7 +119,7 @@ def _ranking_metric(name: str | None, dataset: Dataset, candidates: Sequence[Can
             f"Every threshold has the same {metric}. To choose one, use --metric f1, balanced_accuracy, "
             "macro_f1 or accuracy."
         )
-    return "f1"
+    return "f1" if metric == "average_precision" else "macro_f1"
 
 
 class _Variant(NamedTuple):

@@ -76,6 +76,10 @@ def test_stumps_that_underfit_are_named_with_advice_that_works():
     assert "underfit" not in verdict(deeper)
 
 
+def test_species_that_are_easy_to_tell_apart_are_no_leak():
+    assert sb.fit(data("modeldata", "penguins"), "species", learner="logistic").model.training.leaks == ()
+
+
 def test_three_dates_give_two_folds(tmp_path):
     data("openintro", "loans_full_schema").to_csv(tmp_path / "loans.csv", index=False)
     score = sb.evaluate(tmp_path / "loans.csv", "interest_rate").score

@@ -109,7 +109,7 @@ def test_each_metric_has_the_best_baseline_for_it():
     )
 
 
-@pytest.mark.parametrize(("rare", "metric"), [(25, "accuracy"), (15, "average_precision")])
+@pytest.mark.parametrize(("rare", "metric"), [(25, "accuracy"), (15, "average_precision"), (85, "roc_auc")])
 def test_the_default_metric_suits_the_target(rare, metric):
     dataset = Dataset(pd.DataFrame(index=range(100)), "y", (np.arange(100) < rare) * 1, (0, 1), None)
     assert choose_metric(None, dataset) == metric

@@ -14,6 +14,7 @@ from stockboost.messages import counted, some
 from stockboost.report.document import Listing, Report, Table
 from stockboost.report.tables.charts import data_charts
 from stockboost.report.tables.parts import DataOnly, Detail, Keyed, model_parts, shortened
+from stockboost.report.tables.score_charts import reliability_chart
 from stockboost.report.tables.verdict import model_sentence, record_sentences
 from stockboost.tables.dataset import Dataset
 
@@ -44,6 +45,8 @@ def model_report(model: Model, detail: Detail = Detail()) -> Report:
         for key, part in parts
         if not isinstance(part, DataOnly)
     ]
+    if model.training.reliability:
+        sections.append(reliability_chart(model.training.reliability, model.classes))
     features = Table("Features", ["feature"], [[name] for name in model.feature_names])
     return Report(
         f"Model of {model.target}" if model.target else "Model",

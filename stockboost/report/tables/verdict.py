@@ -104,6 +104,8 @@ def _odd_fold(score: Score) -> list[str]:
 
 def model_sentence(model: Model) -> str:
     features = counted(len(model.feature_names), "feature")
+    if len(columns := model.preprocessing.columns) != len(model.feature_names):
+        features = f"{counted(len(columns), 'column')} ({features})"
     if model.learner is None:
         return f"A {model.kind.upper()} of {features}."
     if model.projection:

@@ -54,6 +54,7 @@ def test_no_cell_of_any_csv_is_a_formula_and_negative_numbers_stay_numbers(cli, 
     [
         ("evaluate --target price --learner tree", "Predicted against actual"),
         ("fit --target ripe --learner lda", "The rows, projected"),
+        ("fit --target variety --learner stump", "Reliability curve"),
         ("fit --learner pca", "Scree plot"),
         (
             "tune --target ripe --learner tree --grid max_depth=1,2 --grid min_samples_leaf=1,5,9",
