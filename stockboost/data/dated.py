@@ -73,7 +73,7 @@ def read_dated(
     }
     return DatedTable(
         raw.origin,
-        pd.Series(_on_bars_clock(raw.origin, dates, bars), rows.index),
+        pd.Series(_on_bars_clock(raw.origin, dates, bars) if has_times else dates.local, rows.index),
         _tickers(raw.origin, keys["ticker"], bars) if "ticker" in keys else None,
         with_plain_text(pd.DataFrame(values, rows.index, copy=False)),
         has_times,

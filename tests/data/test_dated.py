@@ -94,3 +94,8 @@ def test_a_series_under_dates():
 def test_refusals(write, text, message):
     with pytest.raises(StockboostError, match=message):
         read_dated(write(text))
+
+
+def test_days_in_another_zone_stay_on_their_own_day(new_york):
+    days = pd.Series([1, 2], pd.date_range("2024-01-12", periods=2, tz="Asia/Tokyo"))
+    assert read_dated(days, bars=new_york).dates.tolist() == pd.date_range("2024-01-12", periods=2).tolist()

@@ -167,3 +167,8 @@ def test_text_in_a_large_file_stays_as_written(write):
 def test_a_first_row_with_a_word_for_its_numbers_is_not_dropped_as_units(write):
     with pytest.raises(StockboostError, match="line 2: 'unknown'"):
         read_table(write("name,age,pay\nAda,unknown,unknown\nBob,1.5,2\nCy,2.5,3\n"))
+
+
+def test_a_quoted_separator_does_not_hide_a_short_row(write):
+    with pytest.raises(StockboostError, match="line 3: fewer cells"):
+        read_table(write('name,a,b\nAda,1,2\n"Bob, Jr",3\nCy,5,6\nDee,7,8\n'))

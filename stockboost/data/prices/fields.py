@@ -101,8 +101,10 @@ def _after_the_close(raw: RawTable, columns: list[int]) -> list[str]:
     close, *rest = np.array(list(zip(*samples, strict=False))).T
     fractional = [bool((column % 1 > 0).any()) for column in rest]
     if len(rest) == 2 and sum(fractional) == 1:
-        ratio = rest[fractional.index(True)] / close
-        if len(ratio) > 1 and np.nanmedian(np.abs(np.diff(ratio) / ratio[1:])) < 0.002:  # as Yahoo wrote it
+        # An adjusted close, as Yahoo wrote it, moves in step with the close on all but a few days.
+        adjusted = rest[fractional.index(True)]
+        in_step = np.isclose(adjusted[1:] * close[:-1], adjusted[:-1] * close[1:], rtol=0.002, atol=0)
+        if 2 * in_step.sum() > len(in_step):
             return ["adjusted close" if is_adjusted_close else "volume" for is_adjusted_close in fractional]
     is_metatrader = Kind.DATE in raw.kinds and not any(fractional)
     return ["tickvol", "volume", "spread"] if is_metatrader else ["volume"]
