@@ -105,7 +105,7 @@ def _on_bars_clock(origin: Origin, dates: Dates, bars: pd.DataFrame | None) -> n
 
 
 def _tickers(origin: Origin, cells: pd.Series, bars: pd.DataFrame | None) -> pd.Series:
-    written = verbatim(cells).values
+    written = pd.Categorical(verbatim(cells).values)
     if written.isna().any():
         raise StockboostError(f"{origin.at(cells.index[written.isna()][0])}: the ticker is missing. Add it.")
     known = (

@@ -14,7 +14,7 @@ from stockboost.tables.frames import Label
 
 
 class LoadedTable(NamedTuple):
-    #: Text is held as categories. The index holds a file's line numbers, or is the frame's own.
+    #: Text that repeats is held as categories. The index holds a file's line numbers, or is the frame's own.
     frame: pd.DataFrame
     schema: Schema
     #: None for a frame.

@@ -76,3 +76,8 @@ def test_percents_among_bare_numbers_are_refused(column):
     assert column("3%", "0", "0.5") == [0.03, 0, 0.5]
     with pytest.raises(StockboostError, match=r"line 3: '4' .* has no % sign"):
         column("3%", "4")
+
+
+def test_names_that_never_repeat_keep_their_spelling(column):
+    names = [f"name {number}" for number in range(200)] + ["Ada", "ADA"]
+    assert column(*names, "NA", "") == [*names, None, None]

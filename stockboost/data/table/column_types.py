@@ -32,7 +32,7 @@ _BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, 1.0: 1.0, 0.0: 0.
 
 
 class TypedColumn(NamedTuple):
-    values: Any  #: an array; text is a `Categorical`, which takes a byte or two a row
+    values: Any  #: an array, of numpy or pandas
     type: ColumnType
     decimal: str | None = None
     day_first: bool | None = None
@@ -83,7 +83,7 @@ class ColumnReader:
         """
         if type == "text":
             codes, spellings = spellings_of(cells)
-            return _categorical(codes, list(map(clean_label, spellings)), MISSING.difference(labels))
+            return _text_array(codes, list(map(clean_label, spellings)), MISSING.difference(labels))
         if type in ("number", "boolean") and cells.dtype.kind == "O":
             return self._numbers_among_strays(cells, type)
         if type in ("number", "boolean"):
@@ -144,7 +144,7 @@ class ColumnReader:
 
     def _labels(self, name: str, codes: Ints, spellings: np.ndarray) -> TypedColumn:
         labels = merged = list(map(clean_label, spellings))
-        if len(labels) <= max(_MANY_TEXTS, len(codes) / 2):
+        if not _seldom_repeat(codes, labels):
             merged = merge_spellings(labels, np.bincount(codes + 1, minlength=len(labels) + 1)[1:].tolist())
             changes = {
                 f"{old!r} as {new!r}": 0 for old, new in zip(labels, merged, strict=True) if old != new
@@ -159,7 +159,7 @@ class ColumnReader:
         elif na_is_label(merged):
             notices.info(f"{self.origin}, column {quoted(name)}: NA is read as a code like the others.")
             missing = MISSING - {"NA"}
-        return TypedColumn(_categorical(codes, merged, missing), "text")
+        return TypedColumn(_text_array(codes, merged, missing), "text")
 
     def _are_measurements(self, numbers: np.ndarray) -> bool:
         return not _are_whole(numbers) or (not self.from_frame and len(np.unique(numbers)) > _FEW_NUMBERS)
@@ -177,12 +177,20 @@ class ColumnReader:
 
 def verbatim(cells: pd.Series) -> TypedColumn:
     codes, spellings = spellings_of(cells)
-    return TypedColumn(_categorical(codes, [cell.strip() for cell in spellings], {""}), "text")
+    return TypedColumn(_text_array(codes, [cell.strip() for cell in spellings], {""}), "text")
 
 
-def _categorical(codes: Ints, labels: list[str], missing: Collection[str]) -> pd.Categorical:
-    places, distinct = pd.factorize(np.array([None if text in missing else text for text in labels], object))
+def _text_array(codes: Ints, labels: list[str], missing: Collection[str]) -> Any:
+    """Labels as categories, which take a byte or two a row; names and notes as plain strings."""
+    texts = np.array([np.nan if text in missing else text for text in labels], dtype=object)
+    if _seldom_repeat(codes, labels):
+        return pd.Series(np.append(texts, np.nan)[codes]).array
+    places, distinct = pd.factorize(texts)
     return pd.Categorical.from_codes(np.append(places, -1)[codes], pd.Index(distinct), validate=False)
+
+
+def _seldom_repeat(codes: Ints, labels: list[str]) -> bool:
+    return len(labels) > max(_MANY_TEXTS, len(codes) / 2)
 
 
 def _are_whole(values: np.ndarray) -> bool:

@@ -42,7 +42,7 @@ def with_plain_text(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def settle_schema(table: TableLike, options: ReadOptions) -> tuple[pd.DataFrame, Schema]:
-    """The table, with its text as categories, and how it was read."""
+    """The table, with repeating text as categories, and how it was read."""
     table = _path_or_frame(table)
     in_order, renames = given_names(options.columns)
     expected = Expectations(_among([*in_order, *renames]))
