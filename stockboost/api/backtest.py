@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -27,6 +28,7 @@ from stockboost.tables.frames import naming_file
 from stockboost.trading.backtest import Backtest
 from stockboost.trading.experiment import Experiment
 from stockboost.trading.feature_options import FeatureOptions
+from stockboost.trading.forecasts import TrainingBars
 from stockboost.trading.signals import OwnSignals
 from stockboost.trading.trade_options import TradeOptions
 from stockboost.trading.walkforward import Schedule
@@ -88,41 +90,43 @@ def backtest(
     """
     keywords = Keywords(options, BarOptions, TradeOptions, FeatureOptions, Schedule, ReadOptions)
     bar_options, features, reading = keywords[BarOptions], keywords[FeatureOptions], keywords[ReadOptions]
-    own = positions if signals is None else signals
-    given = [
-        source is not None for source in (learner, signals, positions, model if learner is None else None)
-    ]
-    if sum(given) != 1:
+    saved, save_as = (model, None) if learner is None else (None, model)
+    if sum(source is not None for source in (learner, signals, positions, saved)) != 1:
         raise StockboostError(
             "Give either --learner, to learn signals; --signals or --positions, to test your own; or --model "
             "alone, to test a saved strategy."
         )
-    if model is not None and not isinstance(learner, str | None):
-        raise StockboostError("A model file holds no code, so only stockboost's own learners can be saved.")
     if learner is None:
         trains = settings or reduce or scale is not None or confidence or keywords[Schedule] != Schedule()
         # A saved strategy still needs its --features and --with.
-        if trains or (features if model is None else replace(features, features=None, with_=())).for_learners:
+        if trains or (replace(features, features=None, with_=()) if saved else features).for_learners:
             raise StockboostError("The options for features and training apply only with --learner.")
-    _check_combination(bar_options, keywords[TradeOptions], tickers, model, positions, scheduler)
-    inputs = [*price_paths(prices), *paths_among(own, model if learner is None else None), *features.paths]
-    refuse_overwriting(inputs, paths_among(trades, equity, None if learner is None else model))
+    if save_as and not isinstance(save_as, str | PathLike):
+        raise StockboostError("With a learner, model names the file to save in. Leave out one of the two.")
+    if save_as and not isinstance(learner, str):
+        raise StockboostError("A model file holds no code, so only stockboost's own learners can be saved.")
+    if tickers is not None and (bar_options.ticker or model):
+        raise StockboostError("--ticker and --model are for one instrument. Leave them out, or --tickers.")
+    if scheduler and tickers is None:
+        raise StockboostError("--scheduler shares out the instruments of --tickers. Give that too.")
+    if positions is not None and keywords[TradeOptions].hold:
+        raise StockboostError("--positions says when to leave, so --hold does not apply.")
+    inputs = [*price_paths(prices), *paths_among(signals, positions, saved), *features.paths]
+    refuse_overwriting(inputs, paths_among(trades, equity, save_as))
     sources = [str(path) for path in inputs] or ["a frame"]
     recipe = None if learner is None else Recipe.parse(learner, settings or {}, reduce, scale)
 
     def experiment(traded: pd.DataFrame) -> Experiment:
-        kind = "signal" if positions is None else "position"
+        """The user's tables are read after the bars, whose clock they are put on."""
+        own, kind = (signals, "signal") if positions is None else (positions, "position")
         source = recipe or OwnSignals.from_table(read_dated(own, reading, bars=traded), kind)  # type: ignore[arg-type]
-        extras = features.extras(reading, traded)
-        return Experiment(
-            source,
+        trading, extras, schedule = (
             keywords[TradeOptions],
-            features,
-            extras,
+            features.extras(reading, traded),
             keywords[Schedule],
-            confidence or 0.0,
-            *bar_options.days(),
-            seed,
+        )
+        return Experiment(
+            source, trading, features, extras, schedule, confidence or 0.0, *bar_options.days(), seed
         )
 
     if tickers is not None:
@@ -132,10 +136,13 @@ def backtest(
         result = BacktestResult(lambda: tickers_report(trials, sources), trials.tests)
     else:
         with naming_file(next(iter(price_paths(prices)), None)):
-            if model is not None and learner is None:
-                test = _test_saved(model, prices, keywords, jobs)
+            if saved:
+                test = _test_saved(saved, prices, keywords, jobs)
             else:
-                test = _test_one(experiment, prices, keywords, model, jobs)
+                loaded = load_bars(prices, bar_options, reading)
+                test, training = experiment(loaded.traded).run(loaded, jobs)
+                if training and isinstance(save_as, str | PathLike):
+                    _save(training, test, bar_options, price_paths(prices), Path(save_as), seed, jobs)
         result = BacktestResult(lambda: backtest_report(test, sources), test)
     for path, name in ((trades, "trades"), (equity, "equity")):
         if path:
@@ -144,48 +151,21 @@ def backtest(
     return result
 
 
-def _check_combination(
-    bar_options: BarOptions,
-    trading: TradeOptions,
-    tickers: object,
-    model: object,
-    positions: object,
-    scheduler: object,
-) -> None:
-    refusals = {
-        "Give either --ticker, for one instrument, or --tickers.": tickers is not None and bar_options.ticker,
-        "--model holds a strategy for one instrument. Give --ticker, not --tickers.": tickers is not None
-        and model,
-        "--scheduler shares out the instruments of --tickers. Give that too.": tickers is None and scheduler,
-        "--positions says when to leave, so --hold does not apply.": positions is not None and trading.hold,
-    }
-    for message, applies in refusals.items():
-        if applies:
-            raise StockboostError(message)
-
-
-def _test_one(
-    experiment: Callable[[pd.DataFrame], Experiment],
-    prices: PricesLike,
-    keywords: Keywords,
-    model: Any,
+def _save(
+    training: TrainingBars,
+    test: Backtest,
+    options: BarOptions,
+    sources: Sequence[Path],
+    path: Path,
+    seed: int,
     jobs: int | None,
-) -> Backtest:
-    """`model` is the file to save the strategy in, if any."""
-    loaded = load_bars(prices, keywords[BarOptions], keywords[ReadOptions])
-    planned = experiment(loaded.traded)
-    test, training = planned.run(loaded, jobs)
-    if training and model:
-        from stockboost.modelfile import save_model
-        from stockboost.trading.saving import whole_strategy
+) -> None:
+    from stockboost.modelfile import save_model
+    from stockboost.trading.saving import whole_strategy
 
-        settings = keywords[BarOptions].settings(loaded.instrument.name)
-        latest = training.latest_model(seed=planned.seed, jobs=jobs)
-        save_model(
-            whole_strategy(latest, training.strategy, test, settings, price_paths(prices)), Path(model)
-        )
-        notices.info(f"Wrote {model}.")
-    return test
+    latest, settings = training.latest_model(seed=seed, jobs=jobs), options.settings(test.instrument.name)
+    save_model(whole_strategy(latest, training.strategy, test, settings, sources), path)
+    notices.info(f"Wrote {path}.")
 
 
 def _test_saved(model: ModelLike, prices: PricesLike, keywords: Keywords, jobs: int | None) -> Backtest:

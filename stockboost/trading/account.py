@@ -95,10 +95,7 @@ class Plan:
             raise StockboostError(
                 "--hold needs --stop-loss, --take-profit or --max-bars, or the first trade never ends."
             )
-        if not 0 < self.tuning_share < 1:
-            raise StockboostError(
-                f"--tune-share lies between 0 and 1, such as 0.5, not {self.tuning_share:g}."
-            )
+        check_number("--tune-share", self.tuning_share, 0.001, 0.999)
 
     @property
     def has_exit(self) -> bool:

@@ -14,7 +14,7 @@ from stockboost.learners.model import Model
 from stockboost.learners.recipe import Recipe
 from stockboost.messages import counted
 from stockboost.tables.dataset import Dataset
-from stockboost.tables.frames import Label
+from stockboost.tables.frames import Label, TableError
 from stockboost.trading.distances import Distance
 from stockboost.trading.extras import NO_EXTRAS, Extras
 from stockboost.trading.features import compute_features
@@ -68,6 +68,13 @@ class TrainingBars:
     def signals(self, start: int = 0, *, seed: int = 0, jobs: int | None = None) -> Signals:
         """Walk forward from the bar `start`, or from as soon after it as there is enough to learn from."""
         strategy, skipped = self.strategy, self.warm_up
+        to_train, gap = strategy.schedule.min_train, strategy.labelling.look_ahead
+        if len(self.bars) < (needed := skipped + to_train + gap + 2):
+            raise TableError(
+                f"Learning needs at least {needed:,} bars, and there are {len(self.bars):,}: {skipped:,} to "
+                f"warm up, {to_train:,} to train on, a gap of {gap:,} and 2 to trade. Give more bars, or a "
+                "lower --min-train."
+            )
         predicted, probabilities, refits, model = walk_forward(
             self.dataset,
             self.label_ends,

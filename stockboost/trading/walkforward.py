@@ -181,7 +181,9 @@ class _Calendar:
 def _refit_times(calendar: _Calendar, schedule: Schedule, first: int) -> list[int]:
     """The times at which a new model takes over, and then the end."""
     dates, earliest = calendar.dates, calendar.time_with_labels_of(schedule.min_train)
-    if len(dates) < max(earliest, first) + 2:
+    if first and len(dates) < first + 2:
+        raise TableError("Fewer than 2 bars are left to trade. Give an earlier --from.")
+    if len(dates) < earliest + 2:
         raise TableError(
             f"There are too few bars: after the indicators' warm-up, {schedule.min_train:,} must be labelled "
             f"to train on and 2 be left to trade, and there are {len(dates):,}. Give more bars, or a lower "

@@ -38,7 +38,7 @@ def test_the_planted_edge_is_found_and_a_ticker_with_too_few_bars_is_named(resul
     assert {ticker: row["edge"] for ticker, row in rows.items()} == {
         ticker: ticker == "EDGE" for ticker in MARKET
     }
-    assert "too few bars" in rows["YOUNG"]["error"]
+    assert "needs at least 280 bars, and there are 50" in rows["YOUNG"]["error"]
     assert max(map(len, str(result).splitlines())) <= 100
 
 
