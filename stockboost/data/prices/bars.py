@@ -18,7 +18,7 @@ from stockboost.data.prices.checks import (
 )
 from stockboost.data.prices.fields import Fields, find_fields
 from stockboost.data.prices.mislabelling import refuse_mislabelled
-from stockboost.data.prices.request import NAMELESS, UNWANTED, Request, Selection
+from stockboost.data.prices.request import NAMELESS, UNWANTED, Request, TickerFilter
 from stockboost.data.sources.raw import RawTable
 from stockboost.data.values.dates import Dates, parse_dates
 from stockboost.data.values.numbers import parse_numbers, unparsed
@@ -39,12 +39,12 @@ class Part(NamedTuple):
 
 def bars_in(raw: RawTable, own_ticker: str, request: Request) -> list[Part]:
     """The selected tickers' bars. `own_ticker` serves if the table names none."""
-    selection = request.selection
+    ticker_filter = request.ticker_filter
     every_group, names = find_fields(raw, request)
     groups = [
         fields
         for fields in every_group
-        if "ticker" in fields.at or selection.number(fields.ticker or own_ticker) != UNWANTED
+        if "ticker" in fields.at or ticker_filter.number(fields.ticker or own_ticker) != UNWANTED
     ]
     if not groups:
         return []
@@ -57,7 +57,7 @@ def bars_in(raw: RawTable, own_ticker: str, request: Request) -> list[Part]:
     dates, rows = None, 0
     for fields in groups:
         cells = {role: frame[at] for role, at in fields.at.items()}
-        tickers = _tickers(cells, fields.ticker or own_ticker, selection)
+        tickers = _tickers(cells, fields.ticker or own_ticker, ticker_filter)
         if not (wanted := tickers != UNWANTED).all():
             cells, tickers = {role: column[wanted] for role, column in cells.items()}, tickers[wanted]
         dates = dates or parse_dates(raw.origin, cells["date"], request.options.day_first, cells.get("time"))
@@ -78,11 +78,11 @@ def bars_in(raw: RawTable, own_ticker: str, request: Request) -> list[Part]:
     return parts
 
 
-def _tickers(cells: Mapping[str, pd.Series], otherwise: str, selection: Selection) -> Ints:
+def _tickers(cells: Mapping[str, pd.Series], otherwise: str, ticker_filter: TickerFilter) -> Ints:
     if "ticker" not in cells:
-        return np.full(len(cells["date"]), selection.number(otherwise), dtype=np.int32)
+        return np.full(len(cells["date"]), ticker_filter.number(otherwise), dtype=np.int32)
     codes, spellings = spellings_of(cells["ticker"])
-    return np.array([*map(selection.number, spellings), NAMELESS], dtype=np.int32)[codes]
+    return np.array([*map(ticker_filter.number, spellings), NAMELESS], dtype=np.int32)[codes]
 
 
 def _offsets(dates: Dates, cells: Mapping[str, pd.Series]) -> BarArrays:

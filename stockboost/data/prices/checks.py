@@ -14,7 +14,7 @@ from stockboost.data.values.numbers import unparsed
 from stockboost.errors import StockboostError, notices
 from stockboost.messages import Origin, moment, quoted, some
 
-#: Columns of one length: line, ticker (its number in a `Selection`), date, prices, volume and any extras.
+#: Columns of one length: line, ticker (its number in a `TickerFilter`), date, prices, volume and any extras.
 BarArrays = dict[str, np.ndarray]
 
 #: Adjusted prices carry this much rounding.
@@ -106,7 +106,7 @@ def report_faults(
 
     def place(fault: Fault, shown: int | None = None) -> str:
         numbers = pd.unique(fault.tickers[:shown])
-        tickers = [request.selection.names[number] for number in numbers if number != NAMELESS]
+        tickers = [request.ticker_filter.names[number] for number in numbers if number != NAMELESS]
         return origin.at(*np.unique(fault.lines[:shown])) + (f" ({some(tickers)})" if tickers else "")
 
     by_kind = {kind: [fault for fault in faults if fault.kind is kind] for kind in FaultKind}

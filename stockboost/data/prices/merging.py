@@ -18,7 +18,7 @@ _ORDER = ("date", "ticker", *PRICES, "volume", "adjusted_close", "spread", "utc_
 
 
 def merge(parts: Sequence[Part], request: Request, clock_of: pd.DataFrame | None) -> pd.DataFrame:
-    tickers = request.selection.names
+    tickers = request.ticker_filter.names
     names = [name for name in _ORDER if any(name in part.bars for part in parts)]
     bars = {name: _joined(parts, name) for name in ("line", *names)}
     if "utc_offset" in bars:
@@ -70,7 +70,7 @@ def _without_repeats(order: Ints, bars: BarArrays, parts: Sequence[Part], reques
     if len(conflicts):
         pair = earlier[conflicts[0]], later[conflicts[0]]
         one, other = (parts[part_of[row]].origin.at(bars["line"][row]) for row in pair)
-        ticker = request.selection.names[bars["ticker"][pair[0]]]
+        ticker = request.ticker_filter.names[bars["ticker"][pair[0]]]
         field = next(name for name, rows in differs.items() if rows[conflicts[0]])
         keys = dict.fromkeys(zip(numbers[repeats[conflicts]], dates[repeats[conflicts]], strict=True))
         days = [moment(date) for _, date in keys]

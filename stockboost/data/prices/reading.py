@@ -14,7 +14,7 @@ from stockboost.data.options import DEFAULTS, ReadOptions
 from stockboost.data.prices.bars import Part, bars_in
 from stockboost.data.prices.fields import is_price_name
 from stockboost.data.prices.merging import merge
-from stockboost.data.prices.request import Request, Selection
+from stockboost.data.prices.request import Request, TickerFilter
 from stockboost.data.sources.containers import STANDARD_INPUT, check_file_count, is_table_file, unpack
 from stockboost.data.sources.in_memory import FRAME, FrameTable, as_pandas
 from stockboost.data.sources.opening import open_file
@@ -45,18 +45,18 @@ def read_prices(
     notice. `strict` refuses any such row, and `require_positive` one with a price of zero or less.
     `closes_only` needs and gives no open, high or low. `clock_of` puts times on the clock of those bars.
     """
-    request = Request(options, Selection(tickers), strict, require_positive, closes_only)
+    request = Request(options, TickerFilter(tickers), strict, require_positive, closes_only)
     if (paths := _paths_in(prices)) is None:
         frame = as_pandas(prices)
         parts, ignored = (
-            bars_in(FrameTable(frame), request.selection.default, request),
+            bars_in(FrameTable(frame), request.ticker_filter.default, request),
             ignored_columns(frame),
         )
     else:
         parts, ignored = list(_parts(paths, request)), ()
     if not parts:
         lacking = f"prices of {some(tickers)}" if tickers else "prices"
-        seen = request.selection.seen
+        seen = request.ticker_filter.seen
         held = f", only of {some(sorted(seen))}" if tickers and seen else ""
         advice = (
             " A file needs a ticker column, or to be named after its ticker." if tickers and paths else ""
@@ -120,7 +120,7 @@ def _parts(paths: Sequence[Path], request: Request) -> Iterator[Part]:
     for path in progress(files, "Reading", len(files)):
         for file in unpack(path):
             is_piped = file.name == STANDARD_INPUT
-            ticker = request.selection.default if is_piped else ticker_in_file_name(file.name)
+            ticker = request.ticker_filter.default if is_piped else ticker_in_file_name(file.name)
             try:
                 parts = bars_in(
                     open_file(file, request.options, Expectations(is_price_name)), ticker, request

@@ -11,7 +11,7 @@ from stockboost.data.values.labels import clean_label
 UNWANTED, NAMELESS = -1, -2
 
 
-class Selection:
+class TickerFilter:
     """The tickers that a caller wants (None for all), numbered as the files bring them up."""
 
     def __init__(self, wanted: Sequence[str] | None) -> None:
@@ -41,7 +41,7 @@ class Request:
     """The arguments of `read_prices`."""
 
     options: ReadOptions
-    selection: Selection
+    ticker_filter: TickerFilter
     strict: bool
     require_positive: bool
     closes_only: bool
