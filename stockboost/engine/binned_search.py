@@ -38,8 +38,6 @@ class Newton(NamedTuple):
     as_odds: bool
     #: A node tries about this many of a column's cuts, evenly spaced from a random start.
     cuts: int
-    keep: int
-    noise: float
 
 
 class BinnedSearch(NamedTuple):
@@ -103,7 +101,9 @@ def fill_histogram(table: BinnedTable, search: BinnedSearch, members: Ints, posi
 
 
 @inline
-def hand_down(table: BinnedTable, search: BinnedSearch, smaller: Ints, position: int, will_split: bool) -> None:
+def hand_down(
+    table: BinnedTable, search: BinnedSearch, smaller: Ints, position: int, will_split: bool
+) -> None:
     """Give the larger child its parent's `position`, and the child of the `smaller` rows the next.
 
     Children that will not be split need only their totals, which `best_split` has left at the next position.
@@ -145,25 +145,18 @@ def best_split(
     newton, histogram, totals = search.newton, search.histograms[position], search.totals
     residual, hessian = totals[position, RESIDUAL], totals[position, HESSIAN]
     count_mask = (1 << newton.count_bits) - 1
-    base = to_beat = _BETTER * float(residual) ** 2 / max((hessian >> newton.count_bits) + newton.l2, 1.0)
+    to_beat = _BETTER * float(residual) ** 2 / max((hessian >> newton.count_bits) + newton.l2, 1.0)
     best, best_cut, best_missing_left = -1, 0, False
-    best_noisy = 0.0
     for at in range(len(search.columns)):
-        seed, u = draw(seed, 1000)
-        if u >= newton.keep:
-            continue
         cells, last = _in_order(table, search, order, histogram[at], search.columns[at])
         spacing = 1 if table.categorical[search.columns[at]] else max(last // newton.cuts, 1)
         seed, offset = draw(seed, spacing)
-        factor = 1.0 + newton.noise * u / newton.keep
-        to_beat = base + best_noisy / factor
         for missing_left in range(1 + (cells[0, HESSIAN] > 0)):
             to_beat, cut = _scan(
                 cells, last, offset + 1, spacing, missing_left, residual, hessian, newton, min_rows, to_beat
             )
             if cut:
                 best, best_cut, best_missing_left = at, cut, missing_left > 0
-                best_noisy = (to_beat - base) * factor
     if best < 0:
         return Split(-1, 0, 0, False)
 
@@ -172,7 +165,10 @@ def best_split(
     left_residual = left_hessian = 0
     below = 1
     for code in range(0 if best_missing_left else 1, best_cut + 1):
-        left_residual, left_hessian = left_residual + cells[code, RESIDUAL], left_hessian + cells[code, HESSIAN]
+        left_residual, left_hessian = (
+            left_residual + cells[code, RESIDUAL],
+            left_hessian + cells[code, HESSIAN],
+        )
         below = code if code and cells[code, HESSIAN] else below
     above = best_cut + 1
     while above <= last and not cells[above, HESSIAN]:
@@ -223,7 +219,10 @@ def _scan(
     left_residual, left_hessian = cells[0, RESIDUAL] * missing_left, cells[0, HESSIAN] * missing_left
     max_rows, best, next_cut = (hessian & count_mask) - min_rows, 0, first_cut
     for code in range(unsigned(1), unsigned(last + 1)):
-        left_residual, left_hessian = left_residual + cells[code, RESIDUAL], left_hessian + cells[code, HESSIAN]
+        left_residual, left_hessian = (
+            left_residual + cells[code, RESIDUAL],
+            left_hessian + cells[code, HESSIAN],
+        )
         if signed(code) < next_cut and signed(code) < last:
             continue
         next_cut += spacing

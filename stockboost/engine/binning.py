@@ -9,7 +9,7 @@ from stockboost.arrays import Bools, Floats, Ints
 from stockboost.engine.compiler import inline, kernel, signed, unsigned
 from stockboost.threads import in_parallel
 
-#: Up to this many rows, stumps and trees consider every threshold there is.
+#: Up to this many rows, trees and forests consider every threshold there is.
 EXACT_ROWS = 4096
 #: The most categories in a column that is split by sets. Each has its own bin, which fits in a byte.
 MAX_CATEGORIES = 255
@@ -26,22 +26,20 @@ class Bins(NamedTuple):
     used: Ints  #: (columns,)
     lowest: Floats  #: (columns, bins + 1): the least value in each bin
     highest: Floats  #: (columns, bins + 1): the greatest
-    end: Ints  #: (columns, bins + 1): how many of the column's values lie in bins 1 to this one
 
 
-def bin_columns(features: Floats, most_bins: int, jobs: int | None, categorical: Bools | None = None) -> Bins:
-    """Give each different value its own bin if `most_bins` allow; else make them finest in the tails."""
+def bin_columns(features: Floats, max_bins: int, jobs: int | None, categorical: Bools | None = None) -> Bins:
+    """Give each different value its own bin if `max_bins` allow; else make them finest in the tails."""
     rows, columns = features.shape
-    limits = np.full(columns, most_bins)
+    limits = np.full(columns, max_bins)
     if categorical is not None:
         limits[categorical] = MAX_CATEGORIES
     slots = min(limits.max(), rows) + 1
     bins = Bins(
-        codes=np.empty((columns, rows), np.uint8 if most_bins < 256 else np.uint16),
+        codes=np.empty((columns, rows), np.uint8 if max_bins < 256 else np.uint16),
         used=np.empty(columns, np.int64),
         lowest=np.zeros((columns, slots)),
         highest=np.zeros((columns, slots)),
-        end=np.zeros((columns, slots), np.int64),
     )
     # Neighbouring columns share cache lines, so copy a few at once; but each is then in memory twice more.
     width = max(min(4, columns // 8), _CELLS_PER_TASK // rows, 1)
@@ -52,7 +50,7 @@ def bin_columns(features: Floats, most_bins: int, jobs: int | None, categorical:
         for start in range(0, rows, _ROWS_PER_COPY):
             block = slice(start, start + _ROWS_PER_COPY)
             values[:, block] = features[block, first : first + width].T
-        _choose_bins(np.sort(values), limits[first : first + width], some.used, some.lowest, some.highest, some.end)
+        _choose_bins(np.sort(values), limits[first : first + width], some.used, some.lowest, some.highest)
         _look_up(values, some.used, some.lowest, some.codes)
 
     list(in_parallel(bin_some, range(0, columns, width), jobs))
@@ -60,9 +58,9 @@ def bin_columns(features: Floats, most_bins: int, jobs: int | None, categorical:
 
 
 @kernel
-def _choose_bins(ascending: Floats, limits: Ints, count: Ints, lowest: Floats, highest: Floats, end: Ints) -> None:
+def _choose_bins(ascending: Floats, limits: Ints, count: Ints, lowest: Floats, highest: Floats) -> None:
     for column in range(len(ascending)):
-        values, most_bins = ascending[column], limits[column]
+        values, max_bins = ascending[column], limits[column]
         present = len(values)
         while present and values[present - 1] != values[present - 1]:  # NaN sorts last
             present -= 1
@@ -72,7 +70,7 @@ def _choose_bins(ascending: Floats, limits: Ints, count: Ints, lowest: Floats, h
 
         used = start = 0
         while start < present:
-            share = 1 if distinct <= most_bins else _share(start, present, most_bins - used)
+            share = 1 if distinct <= max_bins else _share(start, present, max_bins - used)
             stop = start + share
             if stop < present and values[stop] == values[stop - 1]:
                 # Equal values share a bin. A run longer than a bin gets its own, so that both ends are cuts.
@@ -85,7 +83,7 @@ def _choose_bins(ascending: Floats, limits: Ints, count: Ints, lowest: Floats, h
                     stop = run_start
             used += 1
             lowest[column, used], highest[column, used] = values[start], values[stop - 1]
-            end[column, used] = start = stop
+            start = stop
         count[column] = used
 
 

@@ -33,7 +33,7 @@ class Problem(NamedTuple):
     set_bytes: int
 
 
-class Rule(NamedTuple):
+class TreeRule(NamedTuple):
     """How each tree is grown."""
 
     limits: Limits
@@ -41,8 +41,6 @@ class Rule(NamedTuple):
     l2: float
     subsample: float
     cuts: int  #: about how many of a column's cuts each node tries
-    keep: int = 1000
-    noise: float = 0.0
 
 
 class Block(NamedTuple):
@@ -55,7 +53,7 @@ class Block(NamedTuple):
 
 
 class Booster:
-    def __init__(self, problem: Problem, rule: Rule, scores: Floats, train: Ints, held_out: Ints) -> None:
+    def __init__(self, problem: Problem, rule: TreeRule, scores: Floats, train: Ints, held_out: Ints) -> None:
         """`scores` are the (outputs, rows) values or log-odds to start from."""
         n_rows, n_classes = len(problem.target), problem.n_classes
         count_bits = n_rows.bit_length()
@@ -73,7 +71,7 @@ class Booster:
             scores.sum(axis=0) if n_classes > 2 else np.empty(0),
             trains,
             held_out.astype(np.uint32),
-            float(rule.subsample),
+            rule.subsample,
             residual_scale,
             hessian_scale,
         )
@@ -84,11 +82,9 @@ class Booster:
             category_l2=_CATEGORY_L2 * hessian_scale,
             step_unit=hessian_scale / residual_scale,
             max_step=_MAX_LOG_ODDS_STEP if n_classes else np.inf,
-            learning_rate=float(rule.learning_rate),
+            learning_rate=rule.learning_rate,
             as_odds=n_classes > 0,
             cuts=rule.cuts,
-            keep=rule.keep,
-            noise=float(rule.noise),
         )
 
     def loss(self) -> float:
@@ -100,7 +96,10 @@ class Booster:
         growth, search = self._workspace(columns, n_trees=len(columns))
         roots, losses = np.empty(len(columns), np.int64), np.empty(len(seeds))
         used = rounds.boost_rounds(self._fit, growth, search, columns, seeds, roots, losses)
-        nodes, sizes = NodeArrays._make([array[:used].copy() for array in growth.nodes]), np.diff(roots, append=used)
+        nodes, sizes = (
+            NodeArrays._make([array[:used].copy() for array in growth.nodes]),
+            np.diff(roots, append=used),
+        )
         nodes.left[:] -= roots.repeat(sizes) * (nodes.feature >= 0)
         return Block(nodes, sizes, losses)
 
@@ -121,13 +120,15 @@ class Booster:
         return Block(nodes, np.array([len(tree.feature) for tree in trees]), np.array(losses))
 
     def _fill_root(self, search: BinnedSearch, output: int, members: Ints, jobs: int | None) -> None:
+        """Each thread takes a stretch of the rows. `members` ascend."""
         parts = core_count(jobs)
         row_edges = np.linspace(0, len(search.pairs), parts + 1).astype(int).tolist()
+        member_edges = members.searchsorted(np.array(row_edges, members.dtype))
 
         def fill_part(part: int) -> BinnedSearch:
             own = search.for_branch(0, 0, positions=1)
             rounds.fill_pairs(self._fit, own, output, row_edges[part], row_edges[part + 1])
-            rounds.fill_root(self._problem.table, own, members[len(members) * part // parts : len(members) * (part + 1) // parts])
+            rounds.fill_root(self._problem.table, own, members[member_edges[part] : member_edges[part + 1]])
             return own
 
         filled = list(in_parallel(fill_part, range(parts), jobs))

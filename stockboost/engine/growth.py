@@ -18,6 +18,7 @@ from stockboost.engine.binned_search import BinnedSearch
 from stockboost.engine.binning import threshold_between
 from stockboost.engine.compiler import inline, kernel, signed, unsigned
 from stockboost.engine.exact_search import ExactSearch
+from stockboost.engine.intrinsics import borrow
 from stockboost.engine.sampling import scramble
 from stockboost.engine.splits import NO_BIN, BinnedTable, CategoryOrder, Limits, Split
 
@@ -57,14 +58,19 @@ class Growth(NamedTuple):
 
 @kernel
 def grow(
-    growth: Growth, exact: ExactSearch | None, binned: BinnedSearch | None, waiting: int, free: int, budget: int
+    growth: Growth,
+    exact: ExactSearch | None,
+    binned: BinnedSearch | None,
+    waiting: int,
+    free: int,
+    budget: int,
 ) -> tuple[int, int]:
     """Visit the `waiting` branches and all below them, until nodes of `budget` rows in all are visited.
 
     One of the searches is None, and only the other is compiled. New nodes are numbered from `free`.
     Return the new `waiting` and `free`.
     """
-    table, limits, nodes, rows, stack, spare_rows, order = growth
+    table, limits, nodes, rows, stack, spare_rows, order = borrow(growth)
     while waiting and budget > 0:
         waiting -= 1
         branch = stack[waiting]
@@ -76,19 +82,27 @@ def grow(
         split = Split(-1, 0, 0, False)
         may_split = depth < limits.max_depth and len(members) >= limits.min_split_rows
         if exact is not None:
-            weight, pure = exact_search.summarise(exact, members, nodes.value[node])
+            weight, pure = exact_search.summarise(borrow(exact), members, nodes.value[node])
             nodes.weight[node] = weight
             if may_split and not pure:
                 split = exact_search.best_split(
-                    table, exact, order, members, weight, nodes.value[node], limits.min_leaf_rows, seed
+                    table,
+                    borrow(exact),
+                    order,
+                    members,
+                    weight,
+                    nodes.value[node],
+                    limits.min_leaf_rows,
+                    seed,
                 )
         if binned is not None:
-            nodes.weight[node], nodes.value[node, 0] = len(members), binned_search.node_value(binned, waiting)
+            search = borrow(binned)
+            nodes.weight[node], nodes.value[node, 0] = len(members), binned_search.node_value(search, waiting)
             if may_split:
-                split = binned_search.best_split(table, binned, order, waiting, limits.min_leaf_rows, seed)
+                split = binned_search.best_split(table, search, order, waiting, limits.min_leaf_rows, seed)
             if split.column < 0:
-                binned_search.add_to_scores(binned, members, nodes.value[node, 0])
-                binned_search.add_to_scores(binned, followers, nodes.value[node, 0])
+                binned_search.add_to_scores(search, members, nodes.value[node, 0])
+                binned_search.add_to_scores(search, followers, nodes.value[node, 0])
         _record(table, nodes, node, split, order, free)
         if split.column < 0:
             continue
@@ -104,21 +118,30 @@ def grow(
         if binned is not None:
             smaller = rows[start:middle] if left_is_smaller else rows[middle:stop]
             will_split = depth + 1 < limits.max_depth and len(members) - len(smaller) >= limits.min_split_rows
-            binned_search.hand_down(table, binned, smaller, waiting, will_split)
+            binned_search.hand_down(table, borrow(binned), smaller, waiting, will_split)
         waiting, free = waiting + 2, free + 2
     return waiting, free
 
 
 @inline
 def set_branch(
-    branch: np.recarray, node: int, start: int, stop: int, follow_start: int, follow_stop: int, depth: int, seed: int
+    branch: np.recarray,
+    node: int,
+    start: int,
+    stop: int,
+    follow_start: int,
+    follow_stop: int,
+    depth: int,
+    seed: int,
 ) -> None:
     branch.node, branch.start, branch.stop, branch.depth, branch.seed = node, start, stop, depth, seed
     branch.follow_start, branch.follow_stop = follow_start, follow_stop
 
 
 @inline
-def _record(table: BinnedTable, nodes: NodeArrays, node: int, split: Split, order: CategoryOrder, left: int) -> None:
+def _record(
+    table: BinnedTable, nodes: NodeArrays, node: int, split: Split, order: CategoryOrder, left: int
+) -> None:
     column, below, above, missing_left = split
     nodes.feature[node], nodes.missing_left[node] = column, missing_left
     nodes.left[node], nodes.threshold[node] = left if column >= 0 else 0, 0.0

@@ -1,13 +1,15 @@
-"""Single processor instructions that numba does not expose. Each has a plain twin that says what it does."""
+"""What kernels need for speed and numba has no function for. Each has a plain twin that says what it does."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 from llvmlite import ir
 from numba.extending import intrinsic, overload
 
 from stockboost.arrays import Ints
+
+T = TypeVar("T")
 
 
 def _compiled_as(instruction: Any) -> Callable[[Any], Any]:
@@ -45,7 +47,10 @@ def _add_pair(_: Any, pairs: Any, index: Any, first: Any, second: Any) -> Any:
 @intrinsic
 def _prefetch(_: Any, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        byte, flag = _address(context, builder, array, arguments[0], ir.IntType(8), arguments[1]), ir.IntType(32)
+        byte, flag = (
+            _address(context, builder, array, arguments[0], ir.IntType(8), arguments[1]),
+            ir.IntType(32),
+        )
         kind = ir.FunctionType(ir.VoidType(), [byte.type, flag, flag, flag])
         for_reading, into_second_level, of_data = flag(0), flag(2), flag(1)
         builder.call(
@@ -54,6 +59,34 @@ def _prefetch(_: Any, array: Any, offset: Any) -> Any:
         )
 
     return numba.void(array, numba.uintp), generate
+
+
+@intrinsic
+def _borrow(_: Any, arrays: Any) -> Any:
+    def without_owner(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, numba.types.Array):
+            view = context.make_array(kind)(context, builder, value)
+            view.meminfo = view.meminfo.type(None)
+            return view._getvalue()
+        if isinstance(kind, numba.types.BaseTuple):
+            for at, member in enumerate(kind):
+                item = without_owner(context, builder, member, builder.extract_value(value, at))
+                value = builder.insert_value(value, item, at)
+        return value
+
+    return arrays(arrays), lambda context, builder, _, values: without_owner(
+        context, builder, arrays, values[0]
+    )
+
+
+@_compiled_as(_borrow)
+def borrow(arrays: T) -> T:
+    """Views of an array, or of a tuple's arrays, that do not count references, like those of `numba.carray`.
+
+    Counting takes an atomic step for each slice and each call of a helper: a third of a forest's time.
+    Borrow only a kernel's arguments, which outlive the call, and never return the views.
+    """
+    return arrays
 
 
 @_compiled_as(_count_bits)

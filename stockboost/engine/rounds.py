@@ -45,7 +45,9 @@ def boost_rounds(
             own = BinnedSearch(search.newton, search.pairs, fit.scores[output], columns[tree], *search[4:])
             fill_pairs(fit, own, output, signed(0), n_rows)
             fill_root(growth.table, own, growth.rows[:n_members])
-            set_branch(growth.stack[0], free, signed(0), n_members, n_members, n_rows, signed(0), seeds[at] + output)
+            set_branch(
+                growth.stack[0], free, signed(0), n_members, n_members, n_rows, signed(0), seeds[at] + output
+            )
             roots[tree], tree = free, tree + 1
             _, free = grow(growth, None, own, signed(1), free + 1, signed(2**62))
         losses[at] = end_round(fit)

@@ -1,12 +1,15 @@
 """Sending rows down trees."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
-from stockboost.engine.compiler import inline, kernel, unsigned
+from stockboost.engine.compiler import inline, kernel, signed, unsigned
+from stockboost.engine.intrinsics import borrow
+from stockboost.engine.sweeps import ROWS_PER_SWEEP, RankedTrees, add_by_sweeps, rank_trees
 from stockboost.threads import in_parallel
 
 #: One cache line holds four nodes. `question` is four times the feature, plus the two flags below.
@@ -14,10 +17,17 @@ _NODE = np.dtype([("threshold", np.float64), ("left", np.uint32), ("question", n
 _MISSING_RIGHT, _BY_SET = 1, 2
 #: This many walks, each of one row down one tree, take their steps together.
 _WALKS = 128
+#: What is kept of each walk. Those that have ended are dropped, so a leaf is filed by its walk's number.
+_ROW, _NODE_NOW, _NUMBER, _LEAF = range(4)
 #: Levels descended before the walks that have reached a leaf are set aside.
 _LEVELS_PER_CHECK = 3
 _CELLS_IN_CACHE = 160_000
 _MIN_ROWS_PER_TASK = 256
+_MIN_WORK_FOR_THREADS = 200_000
+#: Reading this many nodes in order takes about as long as one row's jumps through an uncached tree.
+_NODES_PER_ROW = 32
+#: Sweeps pay for this many rows, if this many trees share the cost of ranking them.
+_MIN_ROWS_TO_SWEEP, _MIN_TREES_TO_SWEEP = 256, 20
 
 
 class FlatNodes(Protocol):
@@ -40,14 +50,16 @@ class PackedTrees:
         """Each part is one tree, unless `sizes` gives the number of nodes in each tree."""
         part_sizes = np.array([len(part.feature) for part in parts])
         sizes = part_sizes if sizes is None else sizes
-        self._roots, self._columns = np.cumsum(sizes) - sizes, len(split_by_sets)
+        ends = np.cumsum(sizes)
+        self._spans = np.column_stack([ends - sizes, ends])
+        self._parts, self._split_by_sets, self._columns = parts, split_by_sets, len(split_by_sets)
         self._sets = np.concatenate([part.category_sets for part in parts])
         self._nodes = np.empty(part_sizes.sum(), _NODE)
         first_node = first_set = 0
         for part in parts:
             feature, left = np.asarray(part.feature, np.int32), np.asarray(part.left, np.int32)
             arrays = feature, part.threshold, left, part.missing_left
-            _pack(*arrays, split_by_sets, self._roots, first_node, first_set, self._nodes)
+            _pack(*arrays, split_by_sets, self._spans, first_node, first_set, self._nodes)
             first_node, first_set = first_node + len(feature), first_set + len(part.category_sets)
 
     def leaves(self, features: Floats) -> Ints:
@@ -57,7 +69,9 @@ class PackedTrees:
         self.add_up(features, numbers, slice(1), tally, jobs=1)
         return tally[:, 0].astype(np.intp)
 
-    def add_up(self, features: Floats, values: Floats, trees: slice | Ints, tally: Floats, jobs: int | None) -> None:
+    def add_up(
+        self, features: Floats, values: Floats, trees: slice | Ints, tally: Floats, jobs: int | None
+    ) -> None:
         """Add to each row of `tally` the `values` of the leaves that the row reaches in `trees`, in order.
 
         If `tally` is wider than `values`, the trees take its columns in turn.
@@ -65,17 +79,33 @@ class PackedTrees:
         assert features.shape[1] == self._columns  # the kernel checks no bounds
         features = np.ascontiguousarray(features, float).view()
         features.flags.writeable = False  # or read-only input would compile the kernel a second time
-        roots = self._roots[trees]
-        if len(features) <= _MIN_ROWS_PER_TASK:
-            _add_up(self._nodes, self._sets, roots, values, features, tally)
+        spans = self._spans[trees]
+        sweep = len(features) >= _MIN_ROWS_TO_SWEEP and len(spans) >= _MIN_TREES_TO_SWEEP and self._ranked
+        if not sweep and len(features) <= _MIN_ROWS_PER_TASK:
+            _add_by_walks(self._nodes, self._sets, spans, values, features, tally)
             return
-        rows = max(min(_CELLS_IN_CACHE // self._columns, len(features) // 2 + 1), _MIN_ROWS_PER_TASK)
+        rows = min(_CELLS_IN_CACHE // self._columns, len(features) // 2)
+        rows = (rows // ROWS_PER_SWEEP + 1) * ROWS_PER_SWEEP
 
         def add_chunk(start: int) -> None:
             chunk = slice(start, start + rows)
-            _add_up(self._nodes, self._sets, roots, values, features[chunk], tally[chunk])
+            if sweep:
+                add_by_sweeps(sweep, spans, values, features[chunk], tally[chunk])
+            else:
+                _add_by_walks(self._nodes, self._sets, spans, values, features[chunk], tally[chunk])
 
-        list(in_parallel(add_chunk, range(0, len(features), rows), jobs))
+        worth_threads = len(features) * (len(spans) + self._columns) > _MIN_WORK_FOR_THREADS
+        list(in_parallel(add_chunk, range(0, len(features), rows), jobs if worth_threads else 1))
+
+    @cached_property
+    def _ranked(self) -> RankedTrees | None:
+        """Only boosting's trees, which come as one part, have thresholds few enough."""
+        if len(self._parts) > 1:
+            return None
+        part = self._parts[0]
+        return rank_trees(
+            part.feature, part.threshold, part.left, part.missing_left, self._sets, self._split_by_sets
+        )
 
 
 @kernel
@@ -85,77 +115,102 @@ def _pack(
     left: Ints,
     missing_left: Bools,
     split_by_sets: Bools,
-    roots: Ints,
+    spans: Ints,
     first_node: int,
     first_set: int,
     nodes: np.ndarray,
 ) -> None:
     tree = 0
     for at in range(len(feature)):
-        while tree + 1 < len(roots) and roots[tree + 1] <= first_node + at:
+        while spans[tree, 1] <= first_node + at:
             tree += 1
         node, splits, by_set = nodes[first_node + at], feature[at] >= 0, split_by_sets[feature[at]]
         node.threshold = threshold[at] + first_set * by_set if splits else np.inf
-        node.left = roots[tree] + left[at] if splits else first_node + at
-        node.question = splits * (4 * feature[at] + _BY_SET * by_set + _MISSING_RIGHT * (not missing_left[at]))
+        node.left = spans[tree, 0] + left[at] if splits else first_node + at
+        node.question = splits * (
+            4 * feature[at] + _BY_SET * by_set + _MISSING_RIGHT * (not missing_left[at])
+        )
 
 
 @kernel
-def _add_up(
-    nodes: np.ndarray, sets: Ints, roots: Ints, values: Floats, features: Floats, tally: Floats
-) -> None:
-    """Many rows go down one tree together, or a few rows down many trees."""
-    n_rows, width = len(features), values.shape[1]
+def _add_by_walks(
+    nodes: np.ndarray, sets: Ints, spans: Ints, values: Floats, features: Floats, tally: Floats
+) -> int:
+    """Many rows go down one tree together, or a few rows down many trees.
+
+    The result means nothing: it keeps the compiler from dropping the reads that warm the cache.
+    """
+    n_rows, width, read = len(features), values.shape[1], 0
     walks = np.empty((4, _WALKS), np.uint32)
-    gaps = False
+    plain = len(sets) == 0
     for row in range(n_rows):
         for column in range(features.shape[1]):
-            gaps |= np.isnan(features[row, column])
+            plain &= features[row, column] == features[row, column]
     rows_at_once = max(min(n_rows, _WALKS), 1)
     trees_at_once = _WALKS // rows_at_once
-    for first_tree in range(0, len(roots), trees_at_once):
-        last_tree = min(first_tree + trees_at_once, len(roots))
+    for first_tree in range(0, len(spans), trees_at_once):
+        last_tree = min(first_tree + trees_at_once, len(spans))
+        if n_rows * _NODES_PER_ROW > spans[first_tree, 1] - spans[first_tree, 0]:
+            for at in range(spans[first_tree, 0], spans[first_tree, 1], 4):
+                read ^= nodes[unsigned(at)].left
         for first_row in range(0, n_rows, rows_at_once):
             rows, count = unsigned(min(rows_at_once, n_rows - first_row)), unsigned(0)
             for tree in range(first_tree, last_tree):
                 for row in range(rows):
-                    walks[0, count + row], walks[1, count + row] = unsigned(first_row) + row, roots[tree]
-                    walks[2, count + row] = count + row
+                    walks[_ROW, count + row] = unsigned(first_row) + row
+                    walks[_NODE_NOW, count + row], walks[_NUMBER, count + row] = spans[tree, 0], count + row
                 count += rows
-            _descend(nodes, sets, features, gaps, walks, count)
+            _descend(borrow(nodes), borrow(sets), borrow(features), plain, walks, count)
             count = unsigned(0)
             for tree in range(first_tree, last_tree):
                 first_output = unsigned(tree * width % tally.shape[1])
                 for output in range(unsigned(width)):
                     for row in range(rows):
-                        leaf = walks[3, count + row]
+                        leaf = walks[_LEAF, count + row]
                         tally[unsigned(first_row) + row, first_output + output] += values[leaf, output]
                 count += rows
+    return read
 
 
 @inline
-def _descend(nodes: np.ndarray, sets: Ints, features: Floats, gaps: bool, walks: Ints, count: int) -> None:
+def _descend(nodes: np.ndarray, sets: Ints, features: Floats, plain: bool, walks: Ints, count: int) -> None:
     """Step all walks down a level at a time: their loads overlap, and no branch depends on a number.
 
-    `gaps` says whether a value may be missing.
+    `plain` says that no value is missing and that no split is on a set.
     """
-    row_of, node_of, number_of, leaf_of = walks[0], walks[1], walks[2], walks[3]
     while count:
         for _ in range(_LEVELS_PER_CHECK):
-            for walk in range(count):
-                node = nodes[node_of[walk]]
-                value = features[row_of[walk], unsigned(node.question >> 2)]
-                right, missing = value > node.threshold, gaps and value != value
-                if len(sets) and node.question & _BY_SET:
-                    missing = not 0 <= value < 8 * sets.shape[1]
-                    code = unsigned(0 if missing else value)
-                    byte = sets[unsigned(node.threshold), code >> unsigned(3)]
-                    right = (not missing) & (not byte >> (code & unsigned(7)) & 1)
-                node_of[walk] = node.left + (right | (missing & node.question & _MISSING_RIGHT))
+            for walk in range(count if plain else unsigned(0)):
+                node = nodes[walks[_NODE_NOW, walk]]
+                value = features[walks[_ROW, walk], unsigned(node.question >> 2)]
+                walks[_NODE_NOW, walk] = node.left + (value > node.threshold)
+            for walk in range(unsigned(0) if plain else count):
+                node = nodes[walks[_NODE_NOW, walk]]
+                value = features[walks[_ROW, walk], unsigned(node.question >> 2)]
+                if node.question & _BY_SET:
+                    right = _outside_set(sets, node, value)
+                else:
+                    right = (value > node.threshold) | (
+                        (value != value) & (node.question & _MISSING_RIGHT > 0)
+                    )
+                walks[_NODE_NOW, walk] = node.left + right
         unfinished = unsigned(0)
         for walk in range(count):
-            row, at, number = row_of[walk], node_of[walk], number_of[walk]
-            leaf_of[number] = at
-            row_of[unfinished], node_of[unfinished], number_of[unfinished] = row, at, number
+            row, at, number = walks[_ROW, walk], walks[_NODE_NOW, walk], walks[_NUMBER, walk]
+            walks[_LEAF, number] = at
+            walks[_ROW, unfinished], walks[_NODE_NOW, unfinished], walks[_NUMBER, unfinished] = (
+                row,
+                at,
+                number,
+            )
             unfinished += unsigned(nodes[at].left != at)
         count = unfinished
+
+
+@inline
+def _outside_set(sets: Ints, node: np.recarray, value: float) -> bool:
+    """Whether a category's code goes right."""
+    if not 0 <= value < 8 * sets.shape[1]:
+        return node.question & _MISSING_RIGHT > 0
+    code = signed(value)
+    return (sets[unsigned(signed(node.threshold)), unsigned(code >> 3)] >> (code & 7)) & 1 == 0

@@ -2,25 +2,42 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from stockboost.arrays import Floats
+from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_number
 from stockboost.jsonio.fields import Field
-from stockboost.learners.base import Examples, as_shares, check_threshold, checked_features
-from stockboost.learners.boosting import BoostingSettings, X, Boosting, Stage, random_columns, answers_from, output_count
-from stockboost.learners.description import Part, Scorecard, Threshold
+from stockboost.learners.base import Examples, as_shares, checked_features
+from stockboost.learners.boosting import (
+    Boosted,
+    Boosting,
+    BoostingSettings,
+    Stage,
+    answers_from,
+    output_count,
+)
+from stockboost.learners.curves import collect_terms
+from stockboost.learners.description import Part, Scorecard
 from stockboost.learners.formulas import TermSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
-from stockboost.learners.curves import collect_terms
-from stockboost.learners import pairs
+from stockboost.learners.pairs import strongest_pairs
 from stockboost.learners.scorecard import read_term, term_json
-from stockboost.learners.terms import Axis, Term
+from stockboost.learners.terms import Term
 from stockboost.messages import counted
+
+_STUMP_RATE, _PAIR_RATE = 0.2, 0.2
+#: A stump chooses among this fraction of the columns, but at least this many.
+_COLUMN_FRACTION, _MIN_COLUMNS = 0.3, 2
+#: The most steps in a curve, and along each side of a pair: few enough to read.
+_CURVE_BINS, _PAIR_BINS = 64, 32
+_PAIR_DEPTH = 3
+#: More would only slow the search for pairs.
+_PAIR_SEARCH_ROWS, _PAIR_SEARCH_COLUMNS = 20_000, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,23 +118,37 @@ def fit_additive(
     seed: int = 0,
     jobs: int | None = None,
 ) -> Additive:
-    from stockboost.engine.booster import Rule
-    from stockboost.engine.splits import Limits
     examples = examples.learnable()
-    b = Boosting(examples, settings, settings.n_fits or X.get("fits", 6), seed, jobs)
-    n, p = examples.features.shape
-    leaf = X.get("leaf", 3)
-    width = max(round(p * X.get("cols", .2)), min(p, X.get("mincols", 2)))
-    width = p if settings.n_estimators < 200 else width
-    def rule(d, lr, cuts): return Rule(Limits(d, 2 * leaf, leaf), lr, X.get("l2", 3), X.get("sub", .8), cuts)
-    b.run(Stage(rule(1, settings.learning_rate or max(X.get("lr", .1), min(.5, 5 / settings.n_estimators)), X.get("cuts", 8)), random_columns(np.arange(p), width), settings.n_estimators, X.get("pat", 50), X.get("bins", 64)))
-    if b.stops_early and settings.interactions:
-        rows = np.arange(n)[:: -(-n // pairs.MAX_ROWS)]
-        found, strengths = pairs.strongest_pairs(b.features[rows], b.categories.split_by_sets, b.residuals(rows), settings.interactions)
-        if len(found):
-            b.run(Stage(rule(X.get("pd", 3), X.get("plr", .1), X.get("pcuts", 8)), lambda r, t: r.choice(found, t, p=as_shares(strengths)), settings.n_estimators, X.get("pat", 50), X.get("pbins", 24)))
-    terms, constant = collect_terms(b.average(), len(b.intercepts), examples)
-    return Additive(tuple(terms), b.intercepts + constant, p, examples.n_classes)
+    boosting, outputs = Boosting(examples, settings, seed, jobs), output_count(examples.n_classes)
+    columns = boosting.random_columns(_COLUMN_FRACTION, _MIN_COLUMNS)
+    max_bins = settings.max_bins or _CURVE_BINS
+    boosted = boosting.run(Stage(1, _STUMP_RATE, max_bins, columns, settings.n_estimators))
+    if boosting.stops_early and settings.interactions:
+        pairs, strengths = _choose_pairs(boosting, boosted, settings.interactions)
+        if len(pairs):
+
+            def draw_pairs(random: np.random.Generator, trees: int) -> Ints:
+                return random.choice(pairs, trees, p=as_shares(strengths))
+
+            stage = Stage(
+                _PAIR_DEPTH, _PAIR_RATE, min(max_bins, _PAIR_BINS), draw_pairs, settings.n_estimators
+            )
+            boosted = boosting.run(stage, after=boosted)
+    terms, constant = collect_terms(boosting.average(boosted), outputs, examples)
+    return Additive(
+        tuple(terms), boosting.intercepts + constant, examples.features.shape[1], examples.n_classes
+    )
+
+
+def _choose_pairs(boosting: Boosting, curves: Boosted, most: int) -> tuple[Ints, Floats]:
+    """Among the columns whose stumps were picked most, and on an even sample of the rows."""
+    n_rows, n_columns = boosting.features.shape
+    rows, feature = np.arange(0, n_rows, math.ceil(n_rows / _PAIR_SEARCH_ROWS)), curves.trees[0].nodes.feature
+    picks = np.bincount(feature[feature >= 0], minlength=n_columns)
+    columns = np.sort(np.argsort(-picks, kind="stable")[:_PAIR_SEARCH_COLUMNS])
+    features, by_set = boosting.features[np.ix_(rows, columns)], boosting.categories.split_by_sets[columns]
+    pairs, strengths = strongest_pairs(features, by_set, boosting.residuals(curves, rows), most)
+    return columns[pairs], strengths
 
 
 LEARNER = Learner(AdditiveSettings, fit_additive, Additive, regresses=True)

@@ -1,31 +1,47 @@
-"""Gradient-boosted trees."""
+"""Gradient-boosted trees, the default learner.
+
+Stumps do best where the columns act one by one, and deeper trees where they act together. So unless the depth
+is given, both are boosted, and they are blended in the shares that do best on the held-out rows.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
-from stockboost.arrays import Floats, Ints
+from stockboost.arrays import Floats
 from stockboost.checks import check_number
 from stockboost.jsonio.fields import Field
-from stockboost.learners.base import Examples, as_shares, check_threshold
-from stockboost.learners.boosting import BoostingSettings, X, Boosting, Stage, random_columns, answers_from, output_count
+from stockboost.learners.base import Examples, as_shares
+from stockboost.learners.boosting import (
+    MAX_BINS,
+    Boosting,
+    BoostingSettings,
+    Stage,
+    answers_from,
+    output_count,
+)
 from stockboost.learners.categories import Categories
-from stockboost.learners.description import Note, Part, Threshold
+from stockboost.learners.description import Note, Part
 from stockboost.learners.formulas import Formula, Scale, TreeSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
 from stockboost.learners.nodes import Ensemble, Nodes, read_nodes
 from stockboost.learners.tree import Tree
 from stockboost.messages import counted
 
-if TYPE_CHECKING:
-    from stockboost.engine.traversal import PackedTrees
-
-MAX_DEPTH = 16
+MAX_DEPTH = 32
+#: The default depth for up to this many rows: each level halves the rows from which a leaf is estimated.
+_DEPTH_BY_ROWS = [(2_000, 4), (10_000, 5), (50_000, 6), (250_000, 7), (math.inf, 8)]
+_PLAIN_DEPTH = 6
+_TREE_RATE, _STUMP_RATE = 0.1, 0.2
+#: A tree draws this fraction of the columns, but at least this many.
+_COLUMN_FRACTION, _MIN_COLUMNS = 0.5, 5
+#: Where stumps would need more rounds than this, the deeper trees win anyway.
+_MAX_STUMP_ROUNDS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,21 +58,16 @@ class BoostedTrees(Fitted):
     n_fits: int = 1
 
     @property
-    def nodes(self) -> Nodes:
-        return self.trees.nodes
-
-    @property
-    def tree_sizes(self) -> Ints:
-        return self.trees.sizes
-
-    @property
     def n_rounds(self) -> int:
         """Of all the fits together. A round is one tree for each output."""
         return len(self.trees.sizes) // len(self.intercepts)
 
     def scores(self, features: Floats, jobs: int | None = None) -> Floats:
         """(rows, outputs) values or log-odds."""
-        return next(self.staged_scores(features, [self.n_rounds], jobs))
+        features = self.trees.nodes.categories.encode(features)
+        scores = np.zeros((len(features), len(self.intercepts)))
+        self.trees.add_up(features, slice(None), scores, jobs)
+        return scores + self.intercepts
 
     def staged_scores(
         self, features: Floats, sizes: Sequence[int], jobs: int | None = None
@@ -64,8 +75,7 @@ class BoostedTrees(Fitted):
         features, outputs = self.trees.nodes.categories.encode(features), len(self.intercepts)
         scores = np.zeros((len(features), outputs))
         for done, size in zip([0, *sizes], sizes, strict=False):
-            self.trees.add_up(features, slice(done * outputs, size * outputs), scores, jobs
-            )
+            self.trees.add_up(features, slice(done * outputs, size * outputs), scores, jobs)
             yield scores + self.intercepts
 
     def answer(self, features: Floats, jobs: int | None = None) -> Answers:
@@ -88,24 +98,17 @@ class BoostedTrees(Fitted):
         return f"Gradient boosting with {counted(len(self.trees.sizes), 'tree')}"
 
     def describe(self) -> Iterator[Part]:
-        fits = f" They are the average of {self.n_fits} fits." if self.n_fits > 1 else ""
-        yield Note(
-            f"The trees have {counted(len(self.trees.nodes.feature), 'node')}, and their answers add up.{fits}"
-        )
+        nodes = counted(len(self.trees.nodes.feature), "node")
+        fits = f" They come from {self.n_fits} fits, which are averaged." if self.n_fits > 1 else ""
+        yield Note(f"The trees have {nodes}, and their answers add up.{fits}")
 
     def member_trees(self) -> Sequence[Tree]:
         """Regression trees, whose values are what they add to a score."""
-        nodes, ends = self.trees.nodes, np.cumsum(self.trees.sizes).tolist()
-        by_node = nodes.feature, nodes.threshold, nodes.left, nodes.missing_left, nodes.weight, nodes.value
+        nodes, roots = self.trees.nodes, self.trees.roots.tolist()
+        shared = nodes.category_sets, nodes.categories
         return [
-            Tree(
-                *(array[start:stop] for array in by_node),
-                nodes.category_sets,
-                nodes.categories,
-                0,
-                "squared_error",
-            )
-            for start, stop in zip([0, *ends], ends, strict=False)
+            Tree(*nodes.by_node(slice(root, root + size)), *shared, n_classes=0, criterion="squared_error")
+            for root, size in zip(roots, self.trees.sizes.tolist(), strict=True)
         ]
 
     def formula(self) -> Formula:
@@ -139,11 +142,12 @@ class BoostedTrees(Fitted):
 
 @dataclass(frozen=True)
 class BoostSettings(BoostingSettings):
-    max_depth: int = 4
+    max_depth: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_number("max_depth", self.max_depth, 1, MAX_DEPTH, whole=True)
+        if self.max_depth is not None:
+            check_number("max_depth", self.max_depth, 1, MAX_DEPTH, whole=True)
 
     @property
     def has_stages(self) -> bool:
@@ -153,23 +157,21 @@ class BoostSettings(BoostingSettings):
 def fit_boost(
     examples: Examples, settings: BoostSettings = BoostSettings(), *, seed: int = 0, jobs: int | None = None
 ) -> BoostedTrees:
-    from stockboost.engine.booster import Rule
-    from stockboost.engine.splits import Limits
     examples = examples.learnable()
-    b = Boosting(examples, settings, settings.n_fits or X.get("fits", 6), seed, jobs)
-    p = examples.features.shape[1]
-    if not settings.early_stopping:
-        leaf = settings.min_samples_leaf or 20
-        b.run(Stage(Rule(Limits(settings.max_depth, 2 * leaf, leaf), settings.learning_rate or .1, settings.l2_regularization or 0, settings.subsample or 1, 255), random_columns(np.arange(p), p), settings.n_estimators, 0, settings.max_bins))
-        return BoostedTrees(b.average(), b.intercepts, examples.n_classes, 1)
-    leaf = X.get("leaf", 5)
-    width = max(round(p * X.get("cols", .5)), min(p, X.get("mincols", 4)))
-    def rule(d, lr): return Rule(Limits(d, 2 * leaf, leaf), lr, X.get("l2", 3), X.get("sub", .8), X.get("cuts", 8), int(X.get("keep", 1) * 1000), X.get("noise", 0))
-    lr = settings.learning_rate or max(X.get("lr", .05), min(.5, 5 / settings.n_estimators))
-    for d, slr, n in X.get("pre", []):
-        b.run(Stage(rule(d, slr), random_columns(np.arange(p), width), n, 25, X.get("bins",255)))
-    b.run(Stage(rule(X.get("depth", settings.max_depth), lr), random_columns(np.arange(p), width), settings.n_estimators, X.get("pat", 50), X.get("bins",255)))
-    return BoostedTrees(b.average(), b.intercepts, examples.n_classes, len(b.splits))
+    boosting, depth = Boosting(examples, settings, seed, jobs), settings.max_depth or _PLAIN_DEPTH
+    if settings.early_stopping and not settings.max_depth:
+        depth = next(depth for rows, depth in _DEPTH_BY_ROWS if len(examples.target) <= rows)
+    columns = boosting.random_columns(_COLUMN_FRACTION, _MIN_COLUMNS)
+    max_bins = settings.max_bins or MAX_BINS
+    deep = boosting.run(Stage(depth, _TREE_RATE, max_bins, columns, settings.n_estimators))
+    trees = boosting.average(deep)
+    if boosting.stops_early and not settings.max_depth:
+        rounds = min(_MAX_STUMP_ROUNDS, settings.n_estimators)
+        stumps = boosting.run(Stage(1, _STUMP_RATE, max_bins, columns, rounds))
+        share = boosting.best_share(deep, stumps)
+        parts = [(deep, 1 - share), (stumps, share)]
+        trees = Ensemble.joined([boosting.average(part, share) for part, share in parts if share])
+    return BoostedTrees(trees, boosting.intercepts, examples.n_classes, boosting.n_fits)
 
 
 LEARNER = Learner(BoostSettings, fit_boost, BoostedTrees, regresses=True)

@@ -6,10 +6,10 @@ by the loss over all those rows, which is steadier than any one fit's. The model
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ import numpy as np
 from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
-from stockboost.learners.base import Examples, most_likely, softmax
+from stockboost.learners.base import Examples, softmax
 from stockboost.learners.holdout import Holdout, holdouts
 from stockboost.learners.interface import Answers, Settings
 from stockboost.learners.nodes import Ensemble, Nodes
@@ -27,15 +27,31 @@ from stockboost.progress import progress
 from stockboost.threads import in_parallel
 
 if TYPE_CHECKING:
-    from stockboost.engine.booster import Block, Rule
+    from stockboost.engine.booster import Block, Booster, TreeRule
 
 #: Each round grows a tree for each class.
 MAX_CLASSES = 200
+MAX_BINS = 255
+#: For a table of up to this many rows times outputs: the fits that are averaged, and what each holds out.
+#: Averaging helps small tables most, and costs them least.
+_FITS_BY_SIZE = [(15_000, 6, 1 / 6), (40_000, 4, 1 / 8), (120_000, 2, 0.1), (math.inf, 1, 0.1)]
+#: Of rows in time order, the latest part that is held out.
+_LATEST = 0.2
+#: Rounds stop once this many have lowered the loss by under this part of it, plus a trace of the first loss.
+_PATIENCE, _TOLERANCE, _TRACE = 40, 5e-4, 1e-5
 #: The fits compare their losses after this many rounds, or sooner if that would take over this many cells.
-_ROUNDS_PER_BLOCK, _CELLS_PER_BLOCK = 25, 100_000_000
-#: A smaller fall, as a part of the loss before any tree, is not worth more rounds.
-_TOLERANCE = 1e-4
-X: dict = {}
+_ROUNDS_PER_BLOCK, _CELLS_PER_BLOCK = 20, 100_000_000
+
+#: A randomised node tries one cut in a column for this many rows of the table, but at least this many cuts.
+#: Where rows are few the best cut is mostly luck, and near misses from many trees smooth the curve.
+_ROWS_PER_CUT, _MIN_CUTS = 256, 8
+#: With fewer rounds than this allowed, a randomised tree sees every column and takes longer steps.
+_FEW_ROUNDS, _MAX_RATE = 100, 0.5
+#: The default leaf is never so large that the rows could not fill this many.
+_MIN_LEAVES = 10
+
+_AGAINST_EACH_CLASS = np.array([1.0, -1.0])
+_MAX_EXPONENT = 700.0
 
 #: In: a generator and a number of trees. Out: for each tree, a row of the columns that it may use.
 ColumnDraw = Callable[[np.random.Generator, int], Ints]
@@ -43,7 +59,7 @@ ColumnDraw = Callable[[np.random.Generator, int], Ints]
 
 @dataclass(frozen=True)
 class BoostingSettings(Settings):
-    """A setting left as None is chosen from the size of the table."""
+    """A setting left as None is chosen from the size of the table, and by whether the fit stops early."""
 
     takes_missing = True
     takes_categories = True
@@ -57,7 +73,7 @@ class BoostingSettings(Settings):
     max_features: float | None = None
     l2_regularization: float | None = None
     min_samples_leaf: int | None = None
-    max_bins: int = 255
+    max_bins: int | None = None
     early_stopping: bool = True
     validation_fraction: float | None = None
     #: Rounds without a better held-out loss before the fits stop.
@@ -67,7 +83,6 @@ class BoostingSettings(Settings):
 
     def __post_init__(self) -> None:
         check_number("n_estimators", self.n_estimators, 1, MOST_MEMBERS, whole=True)
-        check_number("max_bins", self.max_bins, 2, 255, whole=True)
         check_choice("early_stopping", self.early_stopping, [True, False])
         for name, least, most, whole in [
             ("learning_rate", 1e-6, 2, False),
@@ -75,6 +90,7 @@ class BoostingSettings(Settings):
             ("max_features", 1e-6, 1, False),
             ("l2_regularization", 0, 1e12, False),
             ("min_samples_leaf", 1, 2**31, True),
+            ("max_bins", 2, MAX_BINS, True),
             ("validation_fraction", 0.01, 0.5, False),
             ("n_iter_no_change", 1, MOST_MEMBERS, True),
             ("n_fits", 1, 100, True),
@@ -92,107 +108,208 @@ def answers_from(scores: Floats, n_classes: int) -> Answers:
     """From (rows, outputs) sums."""
     if not n_classes:
         return Answers(scores[:, 0], None)
-    probabilities = softmax(scores.T if n_classes > 2 else scores.T * [[0.0], [1.0]])
-    return Answers(most_likely(probabilities), probabilities)
+    if n_classes > 2:
+        return Answers(scores.argmax(axis=1), softmax(scores.T))
+    odds_against = np.exp(np.minimum(scores * _AGAINST_EACH_CLASS, _MAX_EXPONENT))
+    return Answers(odds_against.argmin(axis=1), np.reciprocal(odds_against + 1.0))
 
 
 class Stage(NamedTuple):
-    """Rounds of one kind of tree."""
+    """Rounds of one kind of tree. The user's settings override the rate."""
 
-    rule: Rule
+    depth: int
+    learning_rate: float
+    max_bins: int
     draw_columns: ColumnDraw
     max_rounds: int
-    patience: int
-    max_bins: int
+
+
+class Boosted(NamedTuple):
+    """What a stage gave. A quantity is in standard deviations, so that no setting depends on its unit."""
+
+    #: For each fit, its trees, those of any earlier stage included.
+    trees: list[Ensemble]
+    #: How many of the stage's rounds were kept.
+    rounds: int
 
 
 class Boosting:
-    """The fits on one table. Each call of `run` adds a stage to all of them."""
+    """A table made ready for boosting, and the rows that each fit trains on and holds out."""
 
-    def __init__(self, examples: Examples, settings: BoostingSettings, n_fits: int, seed: int, jobs: int | None) -> None:
+    def __init__(self, examples: Examples, settings: BoostingSettings, seed: int, jobs: int | None) -> None:
         if examples.n_classes > MAX_CLASSES:
             raise StockboostError(
                 f"The target has {examples.n_classes:,} classes, and gradient boosting takes at most "
                 f"{MAX_CLASSES}. Use --learner lda or logistic, or --task regress if it is a quantity."
             )
+        self._settings, self._seed, self._jobs, self._n_classes = settings, seed, jobs, examples.n_classes
         self.categories, self.features = encode_categories(examples, seed)
-        self.weights = examples.row_weights() / examples.row_weights().mean()
-        self.intercepts, self._unit = _starting_scores(examples, self.weights)
-        target = examples.target if examples.n_classes else (examples.target - self.intercepts[0]) / self._unit
-        self._target, self._n_classes = target.astype(float), examples.n_classes
-        fraction = settings.validation_fraction or (1 / max(n_fits, 5) if n_fits > 1 else 0.1)
-        splits = holdouts(examples, n_fits, fraction, seed) if settings.early_stopping else []
-        self.stops_early = bool(splits)
-        self.splits = splits or [Holdout(np.arange(len(target)), np.arange(0))]
-        self._seed, self._jobs = seed, jobs
-        #: For each fit, the trees of each stage, on the scale of `problem.target`.
-        self._stages: list[list[Ensemble]] = [[] for _ in self.splits]
-        #: The held-out loss before any tree, and after each round that was kept.
-        self.losses: list[float] = []
+        self._weights = examples.row_weights() / examples.row_weights().mean()
+        self.intercepts, self._unit = _best_constant(examples, self._weights)
+        self._target = examples.target.astype(float)
+        if not examples.n_classes:
+            self._target = self._target / self._unit - self.intercepts / self._unit
+        self._splits, self._averaged = _plan_fits(examples, settings, seed)
 
-    def run(self, stage: Stage) -> int:
-        """Add rounds until they stop helping, and return how many are kept."""
-        from stockboost.engine.booster import Booster, Problem
-        from stockboost.engine.grower import bin_table, is_large
+    @property
+    def stops_early(self) -> bool:
+        return len(self._splits[0].held_out) > 0
 
-        table = bin_table(self.features, self.categories.split_by_sets, stage.max_bins, self._jobs)
-        problem = Problem(table, self._target, self._n_classes, self.weights, self.categories.set_bytes)
-        boosters = [Booster(problem, stage.rule, self.scores(at), *split) for at, split in enumerate(self.splits)]
-        randoms = [np.random.default_rng([self._seed, at, len(self._stages[0])]) for at in range(len(boosters))]
-        rows, outputs = len(self.weights), len(self.intercepts)
+    @property
+    def n_fits(self) -> int:
+        """How many fits the model averages."""
+        return len(self._averaged)
+
+    def random_columns(self, fraction: float, at_least: int) -> ColumnDraw:
+        """Each tree draws `max_features` of the columns. A randomised tree by default draws this many."""
+        settings, columns = self._settings, self.features.shape[1]
+        if settings.max_features:
+            width = max(int(settings.max_features * columns), 1)
+        elif settings.early_stopping and settings.n_estimators >= _FEW_ROUNDS:
+            width = max(round(fraction * columns), at_least)
+        else:
+            width = columns
+        return lambda random, trees: np.sort(random.random((trees, columns)).argsort()[:, :width])
+
+    def run(self, stage: Stage, after: Boosted | None = None) -> Boosted:
+        """Add rounds to every fit, from a constant or `after` an earlier stage, until they stop helping."""
+        from stockboost.engine.grower import is_large  # only fitting pays for importing numba
+
+        boosters, rows, outputs = self._boosters(stage, after), len(self._target), len(self.intercepts)
+        randoms = [np.random.default_rng([self._seed, stage.depth, fit]) for fit in range(len(boosters))]
         width = stage.draw_columns(np.random.default_rng(0), 1).shape[1]
         block_rounds = int(np.clip(_CELLS_PER_BLOCK // (rows * outputs * width), 1, _ROUNDS_PER_BLOCK))
 
         def advance(rounds: int, fit: int) -> Block:
             # A whole block is drawn, so that the first rounds do not depend on how many follow.
-            columns = stage.draw_columns(randoms[fit], block_rounds * outputs)[: rounds * outputs]
+            columns = stage.draw_columns(randoms[fit], block_rounds * outputs)[: rounds * outputs].astype(
+                np.uint32
+            )
             seeds = randoms[fit].integers(2**62, size=block_rounds)[:rounds]
             if len(boosters) == 1 and is_large(rows, width):
-                return boosters[fit].grow_on_threads(columns.astype(np.uint32), seeds, self._jobs)
-            return boosters[fit].grow(columns.astype(np.uint32), seeds)
+                return boosters[fit].grow_on_threads(columns, seeds, self._jobs)
+            return boosters[fit].grow(columns, seeds)
 
-        blocks, losses, kept = [], [sum(booster.loss() for booster in boosters)], stage.max_rounds
-        self.losses = self.losses or losses[:1]
-        for done in progress(range(0, stage.max_rounds, block_rounds), "Boosting"):
-            rounds = min(block_rounds, stage.max_rounds - done)
+        blocks, losses = [], np.array([sum(booster.loss() for booster in boosters)])
+        max_rounds = stage.max_rounds
+        if self._settings.early_stopping and not self.stops_early:  # too few rows to hold any out
+            max_rounds = min(max_rounds, _FEW_ROUNDS)
+        for done in progress(range(0, max_rounds, block_rounds), "Boosting"):
+            rounds = min(block_rounds, max_rounds - done)
             blocks.append(list(in_parallel(partial(advance, rounds), range(len(boosters)), self._jobs)))
-            losses.extend(sum(block.losses for block in blocks[-1]))
-            if self.stops_early:
-                kept = int(np.argmin(losses))
-                recent = losses[-stage.patience :]
-                if len(losses) > stage.patience and min(recent) > min(losses[: -stage.patience]) - _TOLERANCE * self.losses[0]:
-                    break
-        kept = kept if self._stages[0] else max(kept, 1)
+            losses = np.append(losses, sum(block.losses for block in blocks[-1]))
+            if self.stops_early and _has_stalled(losses, self._settings.n_iter_no_change or _PATIENCE):
+                break
+
+        kept = max(int(losses.argmin()), 0 if after else 1) if self.stops_early else max_rounds
+        trees = []
         for fit, own in enumerate(zip(*blocks, strict=True)):
-            grown = [Ensemble(Nodes.from_grown(block.nodes, self.categories), block.sizes) for block in own]
-            self._stages[fit].append(Ensemble.joined(grown).first(kept * outputs))
-        self.losses += losses[1 : kept + 1]
-        return kept
+            grown = Ensemble.joined(
+                [Ensemble(Nodes.from_grown(block.nodes, self.categories), block.sizes) for block in own]
+            )
+            trees.append(
+                Ensemble.joined([*(after.trees[fit : fit + 1] if after else []), grown.first(kept * outputs)])
+            )
+        return Boosted(trees, kept)
 
-    def scores(self, fit: int) -> Floats:
-        """(outputs, rows) of one fit so far, on the scale of `problem.target`."""
-        scores = np.tile(self.intercepts * bool(self._n_classes), (len(self.weights), 1))
-        for trees in self._stages[fit]:
-            trees.add_up(self.features, slice(None), scores, self._jobs)
-        return scores.T
+    def average(self, boosted: Boosted, share: float = 1.0) -> Ensemble:
+        """Trees whose values add up to this share of the fits' average, in the target's own unit."""
+        return Ensemble.joined([boosted.trees[fit] for fit in self._averaged]).scaled(
+            share * self._unit / self.n_fits
+        )
 
-    def residuals(self, rows: Ints) -> Floats:
-        """(outputs, rows): what the average of the fits leaves unexplained, times each row's weight."""
-        scores = sum(self.scores(fit)[:, rows] for fit in range(len(self.splits))) / len(self.splits)
-        predicted, probabilities = answers_from(scores.T, self._n_classes)
+    def residuals(self, boosted: Boosted, rows: Ints) -> Floats:
+        """(outputs, rows): what the first fit leaves unexplained, times each row's weight."""
+        predicted, probabilities = answers_from(self._scores(boosted.trees[0], rows), self._n_classes)
         if probabilities is None:
-            return (self._target[rows] - predicted)[np.newaxis] * self.weights[rows]
+            return (self._target[rows] - predicted)[np.newaxis] * self._weights[rows]
         misses = (self._target[rows] == np.arange(self._n_classes)[:, np.newaxis]) - probabilities.T
-        return misses[-len(scores) :] * self.weights[rows]
+        return misses[-len(self.intercepts) :] * self._weights[rows]
 
-    def average(self, stages: slice = slice(None)) -> Ensemble:
-        """The trees of all the fits, with values in the target's units that add up to their average."""
-        trees = Ensemble.joined([trees for own in self._stages for trees in own[stages]])
-        return trees.scaled(self._unit / len(self._stages))
+    def best_share(self, first: Boosted, second: Boosted) -> float:
+        """The share of `second`, in tenths, at which a blend of the two does best on the held-out rows."""
+        held_out = [split.held_out for split in self._splits]
+        one, other = (np.vstack(list(map(self._scores, part.trees, held_out))) for part in (first, second))
+        rows, shares = np.concatenate(held_out), np.arange(11) / 10
+
+        def loss(share: float) -> float:
+            predicted, probabilities = answers_from(one + share * (other - one), self._n_classes)
+            if probabilities is None:
+                return np.sum(self._weights[rows] * (predicted - self._target[rows]) ** 2)
+            given = probabilities[np.arange(len(rows)), self._target[rows].astype(np.intp)]
+            return -np.sum(self._weights[rows] * np.log(given + 1e-300))
+
+        return float(min(shares, key=loss))
+
+    def _scores(self, trees: Ensemble | None, rows: Ints | slice = slice(None)) -> Floats:
+        """(rows, outputs)"""
+        features = self.features[rows]
+        scores = np.tile(self.intercepts if self._n_classes else 0.0, (len(features), 1))
+        if trees:
+            trees.add_up(features, slice(None), scores, self._jobs)
+        return scores
+
+    def _boosters(self, stage: Stage, after: Boosted | None) -> list[Booster]:
+        from stockboost.engine.booster import Booster, Problem
+        from stockboost.engine.grower import bin_table
+
+        rule = self._rule(stage)
+        table = bin_table(self.features, self.categories.split_by_sets, stage.max_bins, self._jobs)
+        problem = Problem(table, self._target, self._n_classes, self._weights, self.categories.set_bytes)
+        return [
+            Booster(problem, rule, self._scores(after.trees[fit] if after else None).T, *split)
+            for fit, split in enumerate(self._splits)
+        ]
+
+    def _rule(self, stage: Stage) -> TreeRule:
+        """With early stopping, trees are randomised: there are rounds to spare, and fits to average."""
+        from stockboost.engine.booster import TreeRule
+        from stockboost.engine.splits import Limits
+
+        settings, rows = self._settings, len(self._target)
+        if settings.early_stopping:
+            rate = min(stage.learning_rate * max(_FEW_ROUNDS / settings.n_estimators, 1), _MAX_RATE)
+            subsample, l2, leaf_rows, cuts = 0.8, 2.0, 3, max(rows // _ROWS_PER_CUT, _MIN_CUTS)
+        else:  # the textbook's trees, with scikit-learn's defaults
+            rate, subsample, l2, leaf_rows, cuts = 0.1, 1.0, 0.0, 20, MAX_BINS
+        leaf_rows = int(settings.min_samples_leaf or np.clip(rows // _MIN_LEAVES, 1, leaf_rows))
+        return TreeRule(
+            Limits(int(stage.depth), 2 * leaf_rows, leaf_rows),
+            learning_rate=float(settings.learning_rate or rate),
+            l2=float(l2 if settings.l2_regularization is None else settings.l2_regularization),
+            subsample=float(settings.subsample or subsample),
+            cuts=cuts,
+        )
 
 
-def _starting_scores(examples: Examples, weights: Floats) -> tuple[Floats, float]:
-    """The best constant scores, and the unit in which a quantity is fitted: its standard deviation."""
+def _plan_fits(examples: Examples, settings: BoostingSettings, seed: int) -> tuple[list[Holdout], range]:
+    """The rows of each fit, and which of the fits the model averages."""
+    rows = len(examples.target)
+    whole = Holdout(np.arange(rows), np.arange(0))
+    if not settings.early_stopping:
+        return [whole], range(1)
+    if examples.times is not None:
+        # One fit only tells the others when to stop. They learn from the latest rows too, which matter most.
+        latest = holdouts(examples, 1, settings.validation_fraction or _LATEST, seed)
+        splits = latest + [whole] * (settings.n_fits or 1)
+        return splits, range(len(latest), len(splits))
+    size = rows * output_count(examples.n_classes)
+    n_fits, fraction = next((n_fits, fraction) for most, n_fits, fraction in _FITS_BY_SIZE if size <= most)
+    splits = holdouts(
+        examples, settings.n_fits or n_fits, settings.validation_fraction or fraction, seed
+    ) or [whole]
+    return splits, range(len(splits))
+
+
+def _has_stalled(losses: Floats, patience: int) -> bool:
+    if len(losses) <= patience:
+        return False
+    before = losses[:-patience].min()
+    return bool(losses[-patience:].min() >= before * (1 - _TOLERANCE) - _TRACE * losses[0])
+
+
+def _best_constant(examples: Examples, weights: Floats) -> tuple[Floats, float]:
+    """The scores that do best without any tree, and the standard deviation of a quantity, or 1."""
     if not examples.n_classes:
         largest = np.abs(examples.target).max() or 1.0  # dividing by it keeps squares from overflowing
         mean = np.average(examples.target / largest, weights=weights)
@@ -200,10 +317,3 @@ def _starting_scores(examples: Examples, weights: Floats) -> tuple[Floats, float
         return np.array([mean * largest]), float(deviation * largest) or 1.0
     logs = np.log(np.maximum(np.bincount(examples.target, weights, examples.n_classes), 1e-9))
     return (logs - logs.mean() if examples.n_classes > 2 else np.diff(logs)), 1.0
-
-
-def random_columns(candidates: Sequence[int] | Ints, width: int) -> ColumnDraw:
-    def draw(random: np.random.Generator, trees: int) -> Ints:
-        return np.sort(random.permuted(np.tile(candidates, (trees, 1)), axis=1)[:, :width], axis=1)
-
-    return draw

@@ -26,7 +26,11 @@ def collect_terms(trees: Ensemble, outputs: int, examples: Examples) -> tuple[li
     for features in sorted(kinds, key=lambda features: (len(features), features)):
         own = (first == min(features, default=-1)) & (last == max(features, default=-1))
         own_nodes = own.repeat(trees.sizes)
-        axes, probes = zip(*(_axis(trees, own_nodes, at, examples) for at in features), strict=True) if features else ((), ())
+        axes, probes = (
+            zip(*(_axis(trees, own_nodes, at, examples) for at in features), strict=True)
+            if features
+            else ((), ())
+        )
         values = _sum_on_grid(trees, np.flatnonzero(own), dict(zip(features, probes, strict=True)), outputs)
         if not features:  # trees that never split
             constant += values

@@ -87,7 +87,9 @@ class Forest(Fitted):
             return left_out, self.ballots_of(tree)[tree.encoded_leaves(features.take(left_out, axis=0))]
 
         tally, judges = np.zeros((len(features), max(self.n_classes, 1))), np.zeros((len(features), 1))
-        for rows, ballots in in_parallel(judge, range(len(self.trees)), jobs, _CELLS_PER_BATCH // features.size):
+        for rows, ballots in in_parallel(
+            judge, range(len(self.trees)), jobs, _CELLS_PER_BATCH // features.size
+        ):
             tally[rows] += ballots
             judges[rows] += 1
         return tally / np.where(judges > 0, judges, np.nan)
@@ -223,7 +225,9 @@ def fit_forest(
         return tree, _score(predicted, examples.target[left_out], examples.n_classes)
 
     numbers, batch = range(settings.n_estimators), _CELLS_PER_BATCH // examples.features.size
-    trees, scores = zip(*progress(in_parallel(grow, numbers, jobs, batch), "Growing trees", len(numbers)), strict=True)
+    trees, scores = zip(
+        *progress(in_parallel(grow, numbers, jobs, batch), "Growing trees", len(numbers)), strict=True
+    )
     forest = Forest(
         trees,
         settings.voting,
@@ -234,7 +238,9 @@ def fit_forest(
     if not settings.oob_score or (ballots := forest.out_of_bag(examples, jobs)) is None:
         return forest
     judged = ~np.isnan(ballots[:, 0])
-    return replace(forest, oob_score=_score(forest.decide(ballots[judged]), examples.target[judged], forest.n_classes))
+    return replace(
+        forest, oob_score=_score(forest.decide(ballots[judged]), examples.target[judged], forest.n_classes)
+    )
 
 
 def _check_size(tree: Tree, n_trees: int) -> None:

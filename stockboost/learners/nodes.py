@@ -88,7 +88,9 @@ class Ensemble:
     @classmethod
     def joined(cls, parts: Sequence[Ensemble]) -> Self:
         names, categories = (*_BY_NODE, "category_sets"), parts[0].nodes.categories
-        nodes = Nodes(*(np.concatenate([getattr(part.nodes, name) for part in parts]) for name in names), categories)
+        nodes = Nodes(
+            *(np.concatenate([getattr(part.nodes, name) for part in parts]) for name in names), categories
+        )
         nodes.threshold[_splits_by_set(nodes.feature, categories)] = np.arange(len(nodes.category_sets))
         return cls(nodes, np.concatenate([part.sizes for part in parts]))
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
 
-_QUESTIONS = 7
-#: More would only slow the search.
-MAX_ROWS, MAX_COLUMNS = 20_000, 64
+_QUESTIONS, _DISTINCT_TESTS = 7, 2
+#: Once one pair is beyond chance, weaker ones are likely real too. This is the usual 5% level.
+_MIN_STRENGTH = 3.84
 
 
 def strongest_pairs(features: Floats, by_set: Bools, residuals: Floats, most: int) -> tuple[Ints, Floats]:
-    """Up to `most` pairs of columns that chance does not explain, the strongest first, and their strengths.
+    """Up to `most` pairs of columns, the strongest first, and their strengths. None if chance explains all.
 
     `residuals` are weighted, and shaped (outputs, rows).
     """
@@ -32,10 +32,11 @@ def strongest_pairs(features: Floats, by_set: Bools, residuals: Floats, most: in
         statistics = np.maximum(statistics, products**2 / np.maximum(variances, 1e-300))
     first, second = np.triu_indices(columns, 1)
     strengths = statistics.reshape(columns, _QUESTIONS, columns, _QUESTIONS).max(axis=(1, 3))[first, second]
-    # The largest of n chi-squared numbers is about 2 ln n.
-    by_chance = 2 * math.log(max(len(first), 1) * _QUESTIONS * len(residuals))
     best = np.argsort(-strengths, kind="stable")[:most]
-    best = best[strengths[best] > by_chance]
+    # The largest of n chi-squared numbers is about 2 ln n. Neighbouring questions count as one.
+    by_chance = 2 * math.log(max(len(first), 1) * _DISTINCT_TESTS * len(residuals))
+    any_real = strengths.max(initial=0) > by_chance
+    best = best[any_real & (strengths[best] > _MIN_STRENGTH)]
     return np.column_stack([first[best], second[best]]), strengths[best]
 
 

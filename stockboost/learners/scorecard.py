@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 
-from stockboost.arrays import Floats
 from stockboost.jsonio.fields import Field
 from stockboost.learners.interface import Names
 from stockboost.learners.terms import Axis, Term

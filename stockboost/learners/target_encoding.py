@@ -33,7 +33,11 @@ def encode_categories(examples: Examples, seed: int) -> tuple[Categories, Floats
         folds = (examples.times - examples.times.min()) * _FOLDS // (np.ptp(examples.times) + 1)
     for column in to_encode:
         present = np.flatnonzero(~np.isnan(features[:, column]))
-        codes, count, own_weights = features[present, column].astype(np.intp), counts[column], weights[present]
+        codes, count, own_weights = (
+            features[present, column].astype(np.intp),
+            counts[column],
+            weights[present],
+        )
         if not len(codes):
             encodings[column] = np.zeros(count)
             continue
@@ -44,11 +48,13 @@ def encode_categories(examples: Examples, seed: int) -> tuple[Categories, Floats
             np.bincount(cells, amounts, _FOLDS * count).reshape(_FOLDS, count)
             for amounts in (own_weights, own_weights * target)
         )
-        prior = _prior_weight(totals.sum(axis=0), sums.sum(axis=0))
-        encodings[column] = sums.sum(axis=0) / (totals.sum(axis=0) + prior)
-        other_totals, other_sums = totals.sum(axis=0) - totals, sums.sum(axis=0) - sums
-        out_of_fold = np.where(other_totals > 0, other_sums / (other_totals + prior), np.nan)
-        features[present, column] = out_of_fold.ravel()[cells]
+        all_totals, all_sums = totals.sum(axis=0), sums.sum(axis=0)
+        prior, error = _shrinkage(all_totals, all_sums)
+        other_totals = all_totals - totals
+        out_of_fold = np.where(other_totals > 0, (all_sums - sums) / (other_totals + prior), np.nan)
+        # Digits finer than the standard error are noise, by which deep trees would tell single rows apart.
+        encodings[column] = np.round(all_sums / (all_totals + prior) / error) * error
+        features[present, column] = (np.round(out_of_fold / error) * error).ravel()[cells]
     return Categories(counts, encodings), features
 
 
@@ -74,13 +80,15 @@ def _standardised(values: np.ndarray, weights: Floats) -> Floats:
     return centred / (np.sqrt(np.average(centred**2, weights=weights)) or 1.0)
 
 
-def _prior_weight(totals: Floats, sums: Floats) -> float:
-    """How many rows the overall mean counts for: the variance within categories over that between them.
+def _shrinkage(totals: Floats, sums: Floats) -> tuple[float, float]:
+    """How many rows the overall mean counts for, and the standard error of a typical row's encoding.
 
-    Both come from a one-way analysis of variance, of a target with mean 0 and variance 1.
+    The first is the variance within categories over that between them, by a one-way analysis of variance.
     """
     totals, sums = totals[totals > 0], sums[totals > 0]
     rows, explained = totals.sum(), (sums**2 / totals).sum()
-    within = (rows - explained) / max(rows - len(totals), 1)
-    between = (explained - (len(totals) - 1) * within) / max(rows - (totals**2).sum() / rows, 1)
-    return float(np.clip(within / max(between, 1e-9), 1e-6, 1000))
+    typical_rows = (totals**2).sum() / rows
+    within = max((rows - explained) / max(rows - len(totals), 1), 1e-12)
+    between = max((explained - (len(totals) - 1) * within) / max(rows - typical_rows, 1), 1e-9)
+    prior = within / between
+    return prior, np.sqrt(within / (typical_rows + prior))

@@ -183,10 +183,18 @@ class TreeLearner:
     """Grows one tree after another on the same rows. The columns are binned only once."""
 
     def __init__(
-        self, examples: Examples, settings: TreeSettings, jobs: int | None, in_forest: bool = False, seed: int = 0
+        self,
+        examples: Examples,
+        settings: TreeSettings,
+        jobs: int | None,
+        in_forest: bool = False,
+        seed: int = 0,
     ) -> None:
         """In a forest, ties fall at random so that the trees differ more."""
-        from stockboost.engine.binning import EXACT_ROWS, MAX_CATEGORIES  # only fitting pays for importing numba
+        from stockboost.engine.binning import (  # only fitting pays for importing numba
+            EXACT_ROWS,
+            MAX_CATEGORIES,
+        )
         from stockboost.engine.exact_search import Criterion
         from stockboost.engine.grower import bin_table
         from stockboost.engine.splits import Limits
@@ -222,15 +230,21 @@ class TreeLearner:
         if self._leaf_fraction:
             criterion = criterion._replace(min_leaf_weight=float(self._leaf_fraction * weights.sum()))
         size, columns = len(rows), criterion.max_features
-        nodes = grower.empty_nodes(grower.max_nodes(size, self._limits), criterion.outputs, self._categories.set_bytes)
+        nodes = grower.empty_nodes(
+            grower.max_nodes(size, self._limits), criterion.outputs, self._categories.set_bytes
+        )
         growth = grower.new_growth(self._table, self._limits, nodes, rows, np.empty_like(rows))
         search = ExactSearch.create(criterion, self._target, weights, self.features.shape[1], size)
         root = grower.root_branch(search, size, size, seed)
-        if grower.is_large(size, columns) and not self._in_forest:  # a forest's threads each have a tree already
+        if (
+            grower.is_large(size, columns) and not self._in_forest
+        ):  # a forest's threads each have a tree already
             grown = grower.grow_tree_on_threads(growth, root, columns, self._jobs)
         else:
             grown = grower.grow_tree(growth, root, columns)
-        return Tree.from_grown(grown, self._categories, n_classes=self._n_classes, criterion=self._criterion_name)
+        return Tree.from_grown(
+            grown, self._categories, n_classes=self._n_classes, criterion=self._criterion_name
+        )
 
     def answers(self, tree: Tree) -> np.ndarray:
         """Its answer for each training row. No encoding of a category has seen that row's target."""

@@ -9,7 +9,7 @@ from tests.learners.brute_force import awkward_table
 @given(st.integers(0, 10**6), st.integers(1, 1500), st.sampled_from([2, 7, 255, 4096]))
 def test_bins_keep_the_order_and_know_their_ends(seed, rows, most_bins):
     features = awkward_table(seed, rows, 4, 0)[0]
-    for values, (codes, count, lowest, highest, end) in zip(
+    for values, (codes, count, lowest, highest) in zip(
         features.T, zip(*bin_columns(features, most_bins, jobs=1), strict=True), strict=True
     ):
         assert ((codes == 0) == np.isnan(values)).all()
@@ -17,11 +17,7 @@ def test_bins_keep_the_order_and_know_their_ends(seed, rows, most_bins):
         assert count == distinct if distinct <= most_bins else 1 < count <= most_bins
         for code in range(1, count + 1):
             inside = values[codes == code]
-            assert (inside.min(), inside.max(), len(inside)) == (
-                lowest[code],
-                highest[code],
-                end[code] - end[code - 1],
-            )
+            assert (inside.min(), inside.max()) == (lowest[code], highest[code])
         assert (highest[1:count] < lowest[2 : count + 1]).all()
 
 

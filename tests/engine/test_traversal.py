@@ -3,6 +3,7 @@ import pytest
 
 from stockboost.engine.traversal import PackedTrees
 from stockboost.learners.base import Examples
+from stockboost.learners.boost import BoostSettings, fit_boost
 from stockboost.learners.forest import ForestSettings, fit_forest
 
 
@@ -31,3 +32,26 @@ def test_rows_end_where_a_plain_walk_does(rows, depth):
 
     assert packed.leaves(features).tolist() == leaves[0]
     assert tally.tolist() == sum(tree.value[ends] for tree, ends in zip(trees, leaves, strict=True)).tolist()
+
+
+def test_sweeps_and_walks_agree_with_each_tree_in_turn():
+    random = np.random.default_rng(0)
+    features = np.column_stack([random.normal(size=(1300, 2)), random.integers(0, 12, 1300)])
+    target = np.digitize(features[:, 0] + features[:, 2] % 3 + random.normal(size=1300), [0, 2])
+    features[random.random(features.shape) < 0.1] = np.nan
+    examples = Examples(features[:600], target[:600], 3, categories=np.array([0, 0, 12]))
+    model = fit_boost(examples, BoostSettings(15, early_stopping=False, min_samples_leaf=3))
+    nodes = model.trees.nodes
+    features[700:720, 0], features[720:723, 2] = nodes.threshold[nodes.feature == 0][:20], [-1, 12, 300]
+    expected = np.zeros((1300, 3))
+    for at, tree in enumerate(model.member_trees()):
+        reached = np.zeros(1300, int)
+        for node in np.flatnonzero(tree.feature >= 0):
+            right = ~tree.goes_left(node, features[:, tree.feature[node]])
+            reached = np.where(reached == node, tree.left[node] + right, reached)
+        expected[:, at % 3] += tree.value[reached, 0]
+    in_small_batches = np.vstack(
+        [model.scores(batch) for batch in np.split(features, [1, *range(50, 1300, 200)])]
+    )
+    assert (model.scores(features) == expected + model.intercepts).all()
+    assert (in_small_batches == expected + model.intercepts).all()

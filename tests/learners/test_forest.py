@@ -78,3 +78,29 @@ def test_bootstrap_samples_of_one_class_are_fine():
 def test_a_threshold_needs_two_classes():
     with pytest.raises(StockboostError, match="two classes"):
         fit_forest(table(3), ForestSettings(threshold=0.7))
+
+
+def test_rows_are_drawn_by_weight():
+    examples = Examples(np.zeros((1000, 1)), np.arange(1000) % 2, 2, 1.0 + 8 * (np.arange(1000) % 2))
+    trees = fit_forest(examples, ForestSettings(n_estimators=20)).trees
+    assert {tree.weight[0] for tree in trees} == {1000}
+    assert np.mean([tree.value[0, 1] for tree in trees]) == pytest.approx(0.9, abs=0.01)
+
+
+def test_each_tree_is_scored_on_the_rows_that_it_left_out():
+    random = np.random.default_rng(0)
+    examples = Examples(random.normal(size=(600, 3)), random.integers(0, 2, 600), 2)
+    forest = fit_forest(examples, ForestSettings(n_estimators=1))
+    probabilities = forest.out_of_bag(examples)
+    left_out = ~np.isnan(probabilities[:, 0])
+    right = forest.predict(examples.features) == examples.target
+    assert right[~left_out].all()
+    assert forest.tree_scores == (right[left_out].mean(),)
+    assert (probabilities[left_out] == forest.probabilities(examples.features)[left_out]).all()
+    assert fit_forest(examples, ForestSettings(n_estimators=1, bootstrap=False)).tree_scores == ()
+
+
+def test_a_thousand_classes_are_refused_at_the_first_tree():
+    examples = Examples(np.random.default_rng(0).normal(size=(2000, 2)), np.arange(2000) % 1000, 1000)
+    with pytest.raises(StockboostError, match=r"1,000 classes would need .* GB"):
+        fit_forest(examples)

@@ -37,7 +37,13 @@ def test_every_node_has_the_best_split_there_is(seed, rows, task, leaf_rows):
 
 @pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
 @pytest.mark.parametrize(
-    "limit", [{"min_samples_leaf": 40}, {"min_samples_split": 300}, {"min_weight_fraction_leaf": 0.03}]
+    "limit",
+    [
+        {"min_samples_leaf": 40},
+        {"min_samples_split": 300},
+        {"min_weight_fraction_leaf": 0.03},
+        {"min_samples_leaf": 0.05, "min_samples_split": 0.2},
+    ],
 )
 def test_a_tie_free_tree_is_scikit_learns(n_classes, criterion, limit):
     random = np.random.default_rng(0)
@@ -116,3 +122,10 @@ def test_too_few_columns_never_reach_the_kernel():
 def test_a_criterion_for_the_other_task_is_refused():
     with pytest.raises(StockboostError, match="does not apply"):
         fit_tree(Examples(np.eye(2), np.array([0.0, 1]), 0), TreeSettings("gini"))
+
+
+@pytest.mark.parametrize("weight", [1e307, 1e-320])
+def test_uniform_weights_of_any_size_give_the_unweighted_tree(weight):
+    features, target, _ = awkward_table(0, 200, 3, 2)
+    weighted = fit_tree(Examples(features, target, 2, np.full(200, weight)))
+    assert weighted.threshold.tolist() == fit_tree(Examples(features, target, 2)).threshold.tolist()
