@@ -134,7 +134,7 @@ def main() -> None:
         ]:
             losses, times = map(statistics.geometric_mean, np.transpose(ratios))
             print(
-                f"\n{ours} against {peer}, on {len(ratios)} tables: {losses:.3f} of its loss, {1 / times:.1f}x as fast."
+                f"\n{ours} against {peer}, {len(ratios)} tables: loss {losses:.3f}x, speed {1 / times:.1f}x"
             )
 
 

@@ -109,8 +109,8 @@ class Booster:
         trees: list[NodeArrays] = []
         losses = []
         for seed in seeds.tolist():
-            n_members = rounds.draw_rows(fit, seed, growth.rows)
             for output, scores in enumerate(fit.scores):
+                n_members = rounds.draw_rows(fit, seed, growth.rows)
                 search = search._replace(scores=scores, columns=columns[len(trees)])
                 self._fill_root(search, output, growth.rows[:n_members], jobs)
                 root = root_branch(search, n_members, len(growth.rows), seed + output)

@@ -40,8 +40,8 @@ def boost_rounds(
     """A round for each seed, with a row of `columns` for each tree. Return how many nodes were made."""
     tree, free, n_rows = 0, 0, len(growth.rows)
     for at in range(len(seeds)):
-        n_members = draw_rows(fit, seeds[at], growth.rows)
         for output in range(len(fit.scores)):
+            n_members = draw_rows(fit, seeds[at], growth.rows)
             own = BinnedSearch(search.newton, search.pairs, fit.scores[output], columns[tree], *search[4:])
             fill_pairs(fit, own, output, signed(0), n_rows)
             fill_root(growth.table, own, growth.rows[:n_members])
@@ -56,7 +56,7 @@ def boost_rounds(
 
 @kernel
 def draw_rows(fit: Fit, seed: int, rows: Ints) -> int:
-    """Put a sample of the training rows first in `rows`, and all others after it. Return its size."""
+    """Fill `rows` with a sample of the training rows, ascending, then all the others. Return its size."""
     trains, cutoff, last = fit.trains, signed(fit.subsample * 2**31), unsigned(len(rows) - 1)
     n_members = unsigned(0)
     for row in range(unsigned(len(rows))):

@@ -42,7 +42,7 @@ _PAIR_SEARCH_ROWS, _PAIR_SEARCH_COLUMNS = 20_000, 64
 
 @dataclass(frozen=True, eq=False)
 class Additive(Fitted):
-    """A row's score is the intercept plus its points in each term. Each term averages 0 on the training rows."""
+    """A row's score is the intercept plus its points in each term. A term averages 0 in training."""
 
     kind = "additive"
 

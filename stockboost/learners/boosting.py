@@ -37,6 +37,9 @@ MAX_BINS = 255
 _FITS_BY_SIZE = [(15_000, 6, 1 / 6), (40_000, 4, 1 / 8), (120_000, 2, 0.1), (math.inf, 1, 0.1)]
 #: Of rows in time order, the latest part that is held out.
 _LATEST = 0.2
+#: On noise, the log of the likelihood ratio ever passes the first with a chance of at most 5%. A fall in the
+#: loss by the second part of it is believed however few the rows.
+_BEYOND_LUCK, _CLEAR_GAIN = math.log(20), 0.2
 #: Rounds stop once this many have lowered the loss by under this part of it, plus a trace of the first loss.
 _PATIENCE, _TOLERANCE, _TRACE = 40, 5e-4, 1e-5
 #: The fits compare their losses after this many rounds, or sooner if that would take over this many cells.
@@ -145,11 +148,16 @@ class Boosting:
         self._settings, self._seed, self._jobs, self._n_classes = settings, seed, jobs, examples.n_classes
         self.categories, self.features = encode_categories(examples, seed)
         self._weights = examples.row_weights() / examples.row_weights().mean()
-        self.intercepts, self._unit = _best_constant(examples, self._weights)
+        self._splits, self._averaged = _plan_fits(examples, settings, seed)
+        self._horizon = None if examples.times is None else max(examples.horizon, 1)
+        # A start that knew the level of the latest rows would make every tree look like a step back.
+        known = slice(None) if examples.times is None else self._splits[0].train
+        self.intercepts, self._unit = _best_constant(
+            examples.target[known], self._weights[known], examples.n_classes
+        )
         self._target = examples.target.astype(float)
         if not examples.n_classes:
             self._target = self._target / self._unit - self.intercepts / self._unit
-        self._splits, self._averaged = _plan_fits(examples, settings, seed)
 
     @property
     def stops_early(self) -> bool:
@@ -201,7 +209,7 @@ class Boosting:
             if self.stops_early and _has_stalled(losses, self._settings.n_iter_no_change or _PATIENCE):
                 break
 
-        kept = max(int(losses.argmin()), 0 if after else 1) if self.stops_early else max_rounds
+        kept = max(self._best_round(losses), 0 if after else 1) if self.stops_early else max_rounds
         trees = []
         for fit, own in enumerate(zip(*blocks, strict=True)):
             grown = Ensemble.joined(
@@ -240,6 +248,18 @@ class Boosting:
             return -np.sum(self._weights[rows] * np.log(given + 1e-300))
 
         return float(min(shares, key=loss))
+
+    def _best_round(self, losses: Floats) -> int:
+        """Of rows in time order, 0 unless the gain is beyond luck: one period is a weak test."""
+        best = int(losses.argmin())
+        if self._horizon is None or losses[best] <= losses[0] * (1 - _CLEAR_GAIN):
+            return best
+        if self._n_classes:
+            log_likelihood_ratio = losses[0] - losses[best]
+        else:
+            log_likelihood_ratio = len(self._splits[0].held_out) / 2 * math.log(losses[0] / losses[best])
+        # Overlapping labels count each piece of luck once for each date of the horizon.
+        return best if log_likelihood_ratio > _BEYOND_LUCK * self._horizon else 0
 
     def _scores(self, trees: Ensemble | None, rows: Ints | slice = slice(None)) -> Floats:
         """(rows, outputs)"""
@@ -308,12 +328,16 @@ def _has_stalled(losses: Floats, patience: int) -> bool:
     return bool(losses[-patience:].min() >= before * (1 - _TOLERANCE) - _TRACE * losses[0])
 
 
-def _best_constant(examples: Examples, weights: Floats) -> tuple[Floats, float]:
+def _best_constant(target: np.ndarray, weights: Floats, n_classes: int) -> tuple[Floats, float]:
     """The scores that do best without any tree, and the standard deviation of a quantity, or 1."""
-    if not examples.n_classes:
-        largest = np.abs(examples.target).max() or 1.0  # dividing by it keeps squares from overflowing
-        mean = np.average(examples.target / largest, weights=weights)
-        deviation = np.sqrt(np.average((examples.target / largest - mean) ** 2, weights=weights))
-        return np.array([mean * largest]), float(deviation * largest) or 1.0
-    logs = np.log(np.maximum(np.bincount(examples.target, weights, examples.n_classes), 1e-9))
-    return (logs - logs.mean() if examples.n_classes > 2 else np.diff(logs)), 1.0
+    if not n_classes:
+        mean = np.average(target, weights=weights)
+        largest = np.abs(target - mean).max()  # dividing by it keeps squares from underflowing
+        if not largest:
+            return np.array([mean]), 1.0
+        return np.array([mean]), largest * math.sqrt(
+            np.average(((target - mean) / largest) ** 2, weights=weights)
+        )
+    totals = np.bincount(target, weights, n_classes)
+    logs = np.log(np.where(totals > 0, totals, weights.min() / 2))
+    return (logs - logs.mean() if n_classes > 2 else np.diff(logs)), 1.0

@@ -2,8 +2,8 @@
 
 A column of few categories is split by sets: each node orders them by its own rows' targets and cuts that
 order. With many categories of few rows each, such a search would fit noise. So that column is target encoded:
-each category stands for its shrunken mean target, and nodes cut those numbers. While training, a row sees only
-means that were taken without it.
+each category stands for its shrunken mean target, and nodes cut those numbers. While training, a row sees
+only means that were taken without it.
 """
 
 from __future__ import annotations

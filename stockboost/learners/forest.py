@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 #: Small trees go to the threads in batches of about this many cells.
 _CELLS_PER_BATCH = 500_000
-#: Every node holds a share for every class. With more classes than this, the shares are limited to these bytes.
+#: Every node holds a share for every class. With more classes than this, they may take this many bytes.
 MANY_CLASSES, MAX_SHARE_BYTES = 50, 800_000_000
 
 
@@ -246,8 +246,8 @@ def fit_forest(
 def _check_size(tree: Tree, n_trees: int) -> None:
     if tree.n_classes > MANY_CLASSES and (needed := tree.value.nbytes * n_trees) > MAX_SHARE_BYTES:
         raise StockboostError(
-            f"{counted(n_trees, 'tree')} for {tree.n_classes:,} classes would need {needed / 1e9:.1f} GB. With "
-            f"over {MANY_CLASSES} classes, a forest's limit is {MAX_SHARE_BYTES / 1e9} GB. Raise "
+            f"{counted(n_trees, 'tree')} for {tree.n_classes:,} classes would need {needed / 1e9:.1f} GB. "
+            f"With over {MANY_CLASSES} classes, a forest's limit is {MAX_SHARE_BYTES / 1e9} GB. Raise "
             "min_samples_leaf, lower n_estimators, or use --learner lda."
         )
 

@@ -22,7 +22,7 @@ _BY_NODE = ("feature", "threshold", "left", "missing_left", "weight", "value")
 
 @dataclass(frozen=True, eq=False)
 class Nodes:
-    """A tree's first node is its root. A split's children are `left` and `left + 1`, counted from the root."""
+    """A tree's first node is its root. A split's children are `left` and `left + 1`, counted from it."""
 
     feature: Ints  #: -1 at a leaf, where the next three arrays hold zeros
     #: Values up to this go left. For a feature that is split by sets, the row of `category_sets`.
@@ -123,7 +123,7 @@ def _splits_by_set(feature: Ints, categories: Categories) -> Ints:
 
 
 def read_nodes(field: Field, categories: Categories, sizes: Ints, n_classes: int = 0) -> dict[str, Any]:
-    """The fields of `Nodes`, for trees of these sizes. Kernels check no bounds, so every index is checked here."""
+    """The fields of `Nodes`, for trees of these sizes. Every index is checked, as kernels check none."""
     count = int(sizes.sum())
     feature = field["feature"].ints(count, -1, len(categories.counts) - 1)
     left = field["left"].ints(count, 0, max(count - 2, 0))

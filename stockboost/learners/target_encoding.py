@@ -75,7 +75,7 @@ def _group_means(groups: Ints, values: Floats, weights: Floats) -> Floats:
 
 
 def _standardised(values: np.ndarray, weights: Floats) -> Floats:
-    centred = values / (np.abs(values).max() or 1.0)  # so that squares cannot overflow
+    centred = values / (np.abs(values).max() or 1.0)  # so that squares cannot underflow
     centred -= np.average(centred, weights=weights)
     return centred / (np.sqrt(np.average(centred**2, weights=weights)) or 1.0)
 

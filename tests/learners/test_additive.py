@@ -39,15 +39,13 @@ def saved(tmp_path_factory):
 
 def step_of(axis, row):
     value = row[axis["column"]]
-    for at, step in enumerate(axis["steps"]):
-        if "missing" in step:
+    for at, step in enumerate(axis["steps"][:-1]):
+        if "categories" in step:
+            if value in step["categories"]:
+                return at
+        elif step.get("over", -math.inf) < value <= step.get("up_to", math.inf):
             return at
-        if (
-            value in step["categories"]
-            if "categories" in step
-            else step.get("over", -math.inf) < value <= step.get("up_to", math.inf)
-        ):
-            return at
+    return -1  # missing
 
 
 def test_the_file_adds_up_by_hand(saved):
