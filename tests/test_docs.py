@@ -35,10 +35,19 @@ def test_the_readmes_commands_print_what_it_shows(cli):
         assert [line for line in shown.splitlines() if line not in [*printed, "...", ""]] == []
 
 
-@pytest.mark.parametrize("code", blocks(README + (ROOT / "docs/library.md").read_text("utf-8"), "python"))
-def test_the_python_examples_run(code, tmp_path, monkeypatch, capsys):
+EXAMPLES = {
+    f"{page.stem}-{number}": code
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for number, code in enumerate(blocks(page.read_text(encoding="utf-8"), "python"), 1)
+    if "print(" in code  # the others are sketches, on files of the reader's own
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_python_examples_run(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec(code, {})
+    Path("data").symlink_to(ROOT / "data")
+    exec(EXAMPLES[name], {})
     assert capsys.readouterr().out
 
 

@@ -30,9 +30,6 @@ def kernel(function: Function) -> Function:
     return function if numba.config.DISABLE_JIT else cast(Function, _Kernel(function))
 
 
-lean_kernel = kernel
-
-
 def inline(function: Function) -> Function:
     """Compile a helper into the kernels that call it."""
     return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -87,7 +88,8 @@ def test_it_is_fitted_saved_shown_and_asked(cli):
     pd.testing.assert_frame_equal(pd.read_csv("answers.csv"), unsaved, check_dtype=False)
 
 
-def test_it_is_evaluated(cli):
+def test_it_is_evaluated_and_compared(cli):
+    assert "centroids" in sb.compare(FRUIT, "ripe").ranking["learner"].tolist()
     report = json.loads(cli("evaluate", *LEARN, "--format", "json", "--html", "e.html").stdout)
     assert report["interval"][0] > report["baseline"]
 
@@ -112,3 +114,8 @@ def test_it_trades(cli):
 
 def test_what_it_cannot_do_is_refused_plainly(cli):
     assert "needs classes" in cli("fit", *LEARN, "--target", "sugar", fails=True).stderr
+
+
+def test_the_documented_recipe_is_this_one():
+    recipe = Path(__file__).read_text().partition("# recipe: start\n")[2].partition("# recipe: end")[0]
+    assert recipe in (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
