@@ -30,7 +30,7 @@ class Source(NamedTuple):
     identifiers: tuple[str, ...] = ()
 
 
-#: The defaults were chosen with the first nine in view. The rest played no part.
+#: The defaults were chosen with the first ten in view. The rest played no part.
 TABLES = {
     "credit_data": Source("modeldata", "Status"),
     "mlc_churn": Source("modeldata", "churn"),

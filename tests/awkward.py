@@ -95,7 +95,7 @@ def _thresholds(model, column):
     for part in (
         [member.formula() for member in formula.members] if isinstance(formula, WeightedVote) else [formula]
     ):
-        if isinstance(part, TermSum | TreeSum):
+        if isinstance(part, TermSum):
             cuts += [axis.cuts for term in part.terms for axis in term.axes if axis.feature == feature]
         if isinstance(part, TreeSum):
             cuts += [tree.threshold[tree.feature == feature] for tree in part.trees]

@@ -58,8 +58,8 @@ class BinnedSearch(NamedTuple):
         histograms = np.empty((positions, *self.histograms.shape[1:]), np.int64)
         totals = np.empty((positions, 2), np.int64)
         histograms[0], totals[0] = self.histograms[position], self.totals[position]
-        scratch = {"block_pairs": np.empty_like(self.block_pairs), "ranked": np.empty_like(self.ranked)}
-        return self._replace(histograms=histograms, totals=totals, **scratch)
+        block_pairs, ranked = np.empty_like(self.block_pairs), np.empty_like(self.ranked)
+        return self._replace(histograms=histograms, totals=totals, block_pairs=block_pairs, ranked=ranked)
 
 
 @inline
@@ -140,8 +140,10 @@ def add_to_scores(search: BinnedSearch, members: Ints, value: float) -> None:
 def best_split(
     table: BinnedTable, search: BinnedSearch, order: CategoryOrder, position: int, min_rows: int, seed: int
 ) -> Split:
-    """The split of greatest gain. `order` is left as that of its column, and the smaller child's totals
-    at the next position."""
+    """The split of greatest gain.
+
+    It leaves `order` as that of the split's column, and the smaller child's totals at the next position.
+    """
     newton, histogram, totals = search.newton, search.histograms[position], search.totals
     residual, hessian = totals[position, RESIDUAL], totals[position, HESSIAN]
     count_mask = (1 << newton.count_bits) - 1

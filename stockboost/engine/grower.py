@@ -63,7 +63,7 @@ class Branch(NamedTuple):
 
 def root_branch(search: ExactSearch | BinnedSearch, n_members: int, n_rows: int, seed: int) -> Branch:
     """The tree learns from the first `n_members` rows, and the rest follow."""
-    return Branch(np.array((0, 0, n_members, n_members, n_rows, 0, seed), BRANCH)[()], search, 0)
+    return Branch(np.array([(0, 0, n_members, n_members, n_rows, 0, seed)], BRANCH)[0], search, 0)
 
 
 def is_large(rows: int, columns: int) -> bool:

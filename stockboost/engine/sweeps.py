@@ -54,7 +54,9 @@ def rank_trees(
         column[nodes] = at
         if split_by_sets[features[at]]:
             cut[nodes] = rows = threshold[nodes].astype(np.intp)
-            bits = np.unpackbits(category_sets[rows], axis=1, bitorder="little")[:, : _RANKS - 1]
+            bits = np.unpackbits(category_sets[rows].astype(np.uint8), axis=1, bitorder="little")[
+                :, : _RANKS - 1
+            ]
             sets[rows] = ~missing_left[nodes, np.newaxis]
             sets[rows, 1 : 1 + bits.shape[1]] = 1 - bits
             continue

@@ -36,6 +36,8 @@ _COLUMN_FRACTION, _MIN_COLUMNS = 0.3, 2
 #: The most steps in a curve, and along each side of a pair: few enough to read.
 _CURVE_BINS, _PAIR_BINS = 64, 32
 _PAIR_DEPTH = 3
+#: Pairs are harder to read than curves, so they must lower the held-out loss by this part of it.
+_PAIR_GAIN = 0.01
 #: More would only slow the search for pairs.
 _PAIR_SEARCH_ROWS, _PAIR_SEARCH_COLUMNS = 20_000, 64
 
@@ -131,7 +133,12 @@ def fit_additive(
                 return random.choice(pairs, trees, p=as_shares(strengths))
 
             stage = Stage(
-                _PAIR_DEPTH, _PAIR_RATE, min(max_bins, _PAIR_BINS), draw_pairs, settings.n_estimators
+                _PAIR_DEPTH,
+                _PAIR_RATE,
+                min(max_bins, _PAIR_BINS),
+                draw_pairs,
+                settings.n_estimators,
+                _PAIR_GAIN,
             )
             boosted = boosting.run(stage, after=boosted)
     terms, constant = collect_terms(boosting.average(boosted), outputs, examples)
@@ -143,7 +150,7 @@ def fit_additive(
 def _choose_pairs(boosting: Boosting, curves: Boosted, most: int) -> tuple[Ints, Floats]:
     """Among the columns whose stumps were picked most, and on an even sample of the rows."""
     n_rows, n_columns = boosting.features.shape
-    rows, feature = np.arange(0, n_rows, math.ceil(n_rows / _PAIR_SEARCH_ROWS)), curves.trees[0].nodes.feature
+    rows, feature = np.arange(0, n_rows, math.ceil(n_rows / _PAIR_SEARCH_ROWS)), curves[0].nodes.feature
     picks = np.bincount(feature[feature >= 0], minlength=n_columns)
     columns = np.sort(np.argsort(-picks, kind="stable")[:_PAIR_SEARCH_COLUMNS])
     features, by_set = boosting.features[np.ix_(rows, columns)], boosting.categories.split_by_sets[columns]

@@ -40,8 +40,8 @@ _PLAIN_DEPTH = 6
 _TREE_RATE, _STUMP_RATE = 0.1, 0.2
 #: A tree draws this fraction of the columns, but at least this many.
 _COLUMN_FRACTION, _MIN_COLUMNS = 0.5, 5
-#: Where stumps would need more rounds than this, the deeper trees win anyway.
-_MAX_STUMP_ROUNDS = 300
+#: Where stumps would need more rounds than this, or there are more rows, the deeper trees win anyway.
+_MAX_STUMP_ROUNDS, _MAX_STUMP_ROWS = 300, 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,9 +105,9 @@ class BoostedTrees(Fitted):
     def member_trees(self) -> Sequence[Tree]:
         """Regression trees, whose values are what they add to a score."""
         nodes, roots = self.trees.nodes, self.trees.roots.tolist()
-        shared = nodes.category_sets, nodes.categories
+        shared: dict[str, Any] = {"category_sets": nodes.category_sets, "categories": nodes.categories}
         return [
-            Tree(*nodes.by_node(slice(root, root + size)), *shared, n_classes=0, criterion="squared_error")
+            Tree(**nodes.by_node(slice(root, root + size)), **shared, n_classes=0, criterion="squared_error")
             for root, size in zip(roots, self.trees.sizes.tolist(), strict=True)
         ]
 
@@ -165,7 +165,7 @@ def fit_boost(
     max_bins = settings.max_bins or MAX_BINS
     deep = boosting.run(Stage(depth, _TREE_RATE, max_bins, columns, settings.n_estimators))
     trees = boosting.average(deep)
-    if boosting.stops_early and not settings.max_depth:
+    if boosting.stops_early and not settings.max_depth and len(examples.target) <= _MAX_STUMP_ROWS:
         rounds = min(_MAX_STUMP_ROUNDS, settings.n_estimators)
         stumps = boosting.run(Stage(1, _STUMP_RATE, max_bins, columns, rounds))
         share = boosting.best_share(deep, stumps)

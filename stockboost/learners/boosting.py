@@ -7,7 +7,7 @@ by the loss over all those rows, which is steadier than any one fit's. The model
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -125,15 +125,12 @@ class Stage(NamedTuple):
     max_bins: int
     draw_columns: ColumnDraw
     max_rounds: int
+    #: No round is kept unless the held-out loss falls by this part of it.
+    min_gain: float = 0.0
 
 
-class Boosted(NamedTuple):
-    """What a stage gave. A quantity is in standard deviations, so that no setting depends on its unit."""
-
-    #: For each fit, its trees, those of any earlier stage included.
-    trees: list[Ensemble]
-    #: How many of the stage's rounds were kept.
-    rounds: int
+#: For each fit, its trees so far. A quantity is in standard deviations, so no setting depends on its unit.
+Boosted = list[Ensemble]
 
 
 class Boosting:
@@ -181,54 +178,33 @@ class Boosting:
 
     def run(self, stage: Stage, after: Boosted | None = None) -> Boosted:
         """Add rounds to every fit, from a constant or `after` an earlier stage, until they stop helping."""
-        from stockboost.engine.grower import is_large  # only fitting pays for importing numba
-
-        boosters, rows, outputs = self._boosters(stage, after), len(self._target), len(self.intercepts)
-        randoms = [np.random.default_rng([self._seed, stage.depth, fit]) for fit in range(len(boosters))]
-        width = stage.draw_columns(np.random.default_rng(0), 1).shape[1]
-        block_rounds = int(np.clip(_CELLS_PER_BLOCK // (rows * outputs * width), 1, _ROUNDS_PER_BLOCK))
-
-        def advance(rounds: int, fit: int) -> Block:
-            # A whole block is drawn, so that the first rounds do not depend on how many follow.
-            columns = stage.draw_columns(randoms[fit], block_rounds * outputs)[: rounds * outputs].astype(
-                np.uint32
-            )
-            seeds = randoms[fit].integers(2**62, size=block_rounds)[:rounds]
-            if len(boosters) == 1 and is_large(rows, width):
-                return boosters[fit].grow_on_threads(columns, seeds, self._jobs)
-            return boosters[fit].grow(columns, seeds)
-
-        blocks, losses = [], np.array([sum(booster.loss() for booster in boosters)])
         max_rounds = stage.max_rounds
         if self._settings.early_stopping and not self.stops_early:  # too few rows to hold any out
             max_rounds = min(max_rounds, _FEW_ROUNDS)
-        for done in progress(range(0, max_rounds, block_rounds), "Boosting"):
-            rounds = min(block_rounds, max_rounds - done)
-            blocks.append(list(in_parallel(partial(advance, rounds), range(len(boosters)), self._jobs)))
-            losses = np.append(losses, sum(block.losses for block in blocks[-1]))
+        boosters = self._boosters(stage, after)
+        grown: list[list[Ensemble]] = [[] for _ in boosters]
+        losses = np.array([sum(booster.loss() for booster in boosters)])
+        for blocks in progress(self._blocks(boosters, stage, max_rounds), "Boosting"):
+            for trees, block in zip(grown, blocks, strict=True):
+                trees.append(Ensemble(Nodes.from_grown(block.nodes, self.categories), block.sizes))
+            losses = np.append(losses, sum(block.losses for block in blocks))
             if self.stops_early and _has_stalled(losses, self._settings.n_iter_no_change or _PATIENCE):
                 break
 
-        kept = max(self._best_round(losses), 0 if after else 1) if self.stops_early else max_rounds
-        trees = []
-        for fit, own in enumerate(zip(*blocks, strict=True)):
-            grown = Ensemble.joined(
-                [Ensemble(Nodes.from_grown(block.nodes, self.categories), block.sizes) for block in own]
-            )
-            trees.append(
-                Ensemble.joined([*(after.trees[fit : fit + 1] if after else []), grown.first(kept * outputs)])
-            )
-        return Boosted(trees, kept)
+        rounds = self._best_round(losses, stage.min_gain) if self.stops_early else max_rounds
+        if after and not rounds:
+            return after
+        kept = [Ensemble.joined(trees).first(max(rounds, 1) * len(self.intercepts)) for trees in grown]
+        return [Ensemble.joined(both) for both in zip(after, kept, strict=True)] if after else kept
 
     def average(self, boosted: Boosted, share: float = 1.0) -> Ensemble:
         """Trees whose values add up to this share of the fits' average, in the target's own unit."""
-        return Ensemble.joined([boosted.trees[fit] for fit in self._averaged]).scaled(
-            share * self._unit / self.n_fits
-        )
+        trees = Ensemble.joined([boosted[fit] for fit in self._averaged])
+        return trees.scaled(share * self._unit / self.n_fits)
 
     def residuals(self, boosted: Boosted, rows: Ints) -> Floats:
         """(outputs, rows): what the first fit leaves unexplained, times each row's weight."""
-        predicted, probabilities = answers_from(self._scores(boosted.trees[0], rows), self._n_classes)
+        predicted, probabilities = answers_from(self._scores(boosted[0], rows), self._n_classes)
         if probabilities is None:
             return (self._target[rows] - predicted)[np.newaxis] * self._weights[rows]
         misses = (self._target[rows] == np.arange(self._n_classes)[:, np.newaxis]) - probabilities.T
@@ -237,7 +213,7 @@ class Boosting:
     def best_share(self, first: Boosted, second: Boosted) -> float:
         """The share of `second`, in tenths, at which a blend of the two does best on the held-out rows."""
         held_out = [split.held_out for split in self._splits]
-        one, other = (np.vstack(list(map(self._scores, part.trees, held_out))) for part in (first, second))
+        one, other = (np.vstack(list(map(self._scores, part, held_out))) for part in (first, second))
         rows, shares = np.concatenate(held_out), np.arange(11) / 10
 
         def loss(share: float) -> float:
@@ -249,9 +225,32 @@ class Boosting:
 
         return float(min(shares, key=loss))
 
-    def _best_round(self, losses: Floats) -> int:
+    def _blocks(self, boosters: list[Booster], stage: Stage, max_rounds: int) -> Iterator[list[Block]]:
+        """A few more rounds of each fit. Threads take a fit each, or share the trees of one large fit."""
+        from stockboost.engine.grower import is_large
+
+        rows, outputs = len(self._target), len(self.intercepts)
+        randoms = [np.random.default_rng([self._seed, stage.depth, fit]) for fit in range(len(boosters))]
+        width = stage.draw_columns(np.random.default_rng(0), 1).shape[1]
+        size = int(np.clip(_CELLS_PER_BLOCK // (rows * outputs * width), 1, _ROUNDS_PER_BLOCK))
+
+        def advance(rounds: int, fit: int) -> Block:
+            # A whole block is drawn, so that the first rounds do not depend on how many follow.
+            columns = stage.draw_columns(randoms[fit], size * outputs)[: rounds * outputs].astype(np.uint32)
+            seeds = randoms[fit].integers(2**62, size=size)[:rounds]
+            if len(boosters) == 1 and is_large(rows, width):
+                return boosters[fit].grow_on_threads(columns, seeds, self._jobs)
+            return boosters[fit].grow(columns, seeds)
+
+        for done in range(0, max_rounds, size):
+            rounds = min(size, max_rounds - done)
+            yield list(in_parallel(partial(advance, rounds), range(len(boosters)), self._jobs))
+
+    def _best_round(self, losses: Floats, min_gain: float) -> int:
         """Of rows in time order, 0 unless the gain is beyond luck: one period is a weak test."""
         best = int(losses.argmin())
+        if losses[best] >= losses[0] * (1 - min_gain):
+            return 0
         if self._horizon is None or losses[best] <= losses[0] * (1 - _CLEAR_GAIN):
             return best
         if self._n_classes:
@@ -270,14 +269,14 @@ class Boosting:
         return scores
 
     def _boosters(self, stage: Stage, after: Boosted | None) -> list[Booster]:
-        from stockboost.engine.booster import Booster, Problem
+        from stockboost.engine.booster import Booster, Problem  # only fitting pays for importing numba
         from stockboost.engine.grower import bin_table
 
         rule = self._rule(stage)
         table = bin_table(self.features, self.categories.split_by_sets, stage.max_bins, self._jobs)
         problem = Problem(table, self._target, self._n_classes, self._weights, self.categories.set_bytes)
         return [
-            Booster(problem, rule, self._scores(after.trees[fit] if after else None).T, *split)
+            Booster(problem, rule, self._scores(after[fit] if after else None).T, *split)
             for fit, split in enumerate(self._splits)
         ]
 

@@ -78,7 +78,7 @@ class Explainer:
         return Contributions(base, by_feature)
 
 
-def _of_terms(formula: TermSum | TreeSum, features: Floats, output: int) -> Contributions:
+def _of_terms(formula: TermSum, features: Floats, output: int) -> Contributions:
     """The terms themselves. The two features of a pair get half each."""
     by_feature = np.zeros(features.shape, order="F")
     for term in formula.terms:
@@ -91,13 +91,12 @@ def _of_terms(formula: TermSum | TreeSum, features: Floats, output: int) -> Cont
 def _of_trees(formula: TreeSum, features: Floats, output: int, jobs: int | None) -> Contributions:
     from stockboost.engine.tree_shap import tree_shap  # only trees pay for importing numba
 
-    base, by_feature = _of_terms(formula, features, output)
-    trees, node_values = formula.trees_of(output)
+    base, (trees, node_values) = formula.intercepts[output], formula.trees_of(output)
     if not trees:
-        return Contributions(base, by_feature)
+        return Contributions(base, np.zeros(features.shape))
     encoded = trees[0].categories.encode(features)
     mean, shapley_values = tree_shap(join_trees(trees), np.concatenate(node_values), encoded, jobs)
-    return Contributions(base + mean, by_feature + shapley_values)
+    return Contributions(base + mean, shapley_values)
 
 
 def _of_weighted_median(vote: WeightedVote, features: Floats, jobs: int | None) -> Contributions:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from stockboost.arrays import Floats, Ints
+from stockboost.arrays import Bools, Floats, Ints
 from stockboost.jsonio.fields import LARGEST
 from stockboost.learners.base import Examples, as_shares
 from stockboost.learners.nodes import Ensemble
@@ -18,33 +19,36 @@ _POINT_DIGITS, _SHARE_DIGITS, _CUT_DIGITS = 6, 4, 12
 
 def collect_terms(trees: Ensemble, outputs: int, examples: Examples) -> tuple[list[Term], Floats]:
     """Terms that each average 0 over `examples`, curves before pairs, and the constant that is left."""
-    feature, n_features = trees.nodes.feature, examples.features.shape[1]
-    last = np.maximum.reduceat(feature, trees.roots)
-    first = np.minimum(np.minimum.reduceat(np.where(feature < 0, n_features, feature), trees.roots), last)
-    kinds = {tuple(sorted({*pair} - {-1})) for pair in zip(first.tolist(), last.tolist(), strict=True)}
     terms, constant = [], np.zeros(outputs)
-    for features in sorted(kinds, key=lambda features: (len(features), features)):
-        own = (first == min(features, default=-1)) & (last == max(features, default=-1))
-        own_nodes = own.repeat(trees.sizes)
-        axes, probes = (
-            zip(*(_axis(trees, own_nodes, at, examples) for at in features), strict=True)
-            if features
-            else ((), ())
-        )
-        values = _sum_on_grid(trees, np.flatnonzero(own), dict(zip(features, probes, strict=True)), outputs)
+    for features, own in _trees_by_features(trees):
+        axes, probes = [], {}
+        for feature in features:
+            axis, probes[feature] = _axis(trees, own.repeat(trees.sizes), feature, examples)
+            axes.append(axis)
+        values = _sum_on_grid(trees, np.flatnonzero(own), probes, outputs)
         if not features:  # trees that never split
             constant += values
             continue
         steps = np.ravel_multi_index([axis.steps(examples.features) for axis in axes], values.shape[:-1])
-        shares = as_shares(np.bincount(steps, examples.row_weights(), values[..., 0].size))
-        mean = shares @ values.reshape(-1, outputs)
+        shares = as_shares(np.bincount(steps, examples.row_weights(), values[..., 0].size).astype(float))
+        mean = (shares[:, np.newaxis] * values.reshape(-1, outputs)).sum(axis=0)
         shares = _rounded(shares, _SHARE_DIGITS).reshape(values.shape[:-1])
-        terms.append(Term(axes, _rounded(values - mean, _POINT_DIGITS), shares))
+        terms.append(Term(tuple(axes), _rounded(values - mean, _POINT_DIGITS), shares))
         constant += mean
     return terms, constant
 
 
-def _axis(trees: Ensemble, nodes: np.ndarray, feature: int, examples: Examples) -> tuple[Axis, Floats]:
+def _trees_by_features(trees: Ensemble) -> Iterator[tuple[list[int], Bools]]:
+    """Each set of no, one or two features, the smaller sets first, and which trees read just those."""
+    feature = trees.nodes.feature
+    last = np.maximum.reduceat(feature, trees.roots)
+    first = np.minimum.reduceat(np.where(feature < 0, last.repeat(trees.sizes), feature), trees.roots)
+    ends = set(zip(first.tolist(), last.tolist(), strict=True))
+    for low, high in sorted(ends, key=lambda ends: (ends[0] != ends[1], ends)):
+        yield sorted({low, high} - {-1}), (first == low) & (last == high)
+
+
+def _axis(trees: Ensemble, nodes: Bools, feature: int, examples: Examples) -> tuple[Axis, Floats]:
     """The steps that these nodes make of a feature, and a value in each step as the trees compare them."""
     categories = trees.nodes.categories
     if categories.split_by_sets[feature]:
@@ -75,4 +79,6 @@ def _sum_on_grid(trees: Ensemble, chosen: Ints, probes: dict[int, Floats], outpu
 
 
 def _rounded(numbers: Floats, digits: int) -> Floats:
-    return np.array([float(f"{number:.{digits}g}") for number in numbers.flat]).reshape(numbers.shape)
+    return np.array([float(f"{number:.{digits}g}") for number in numbers.ravel().tolist()]).reshape(
+        numbers.shape
+    )

@@ -123,11 +123,14 @@ class Forest(Fitted):
         )
 
     def to_json(self, names: Names) -> dict[str, Any]:
-        voting = {"voting": self.voting, "threshold": self.threshold, "oob_score": self.oob_score}
-        voting |= {"tree_scores": self.tree_scores} if self.tree_scores else {}
-        return (
-            voting | self.categories.to_json(names) | {"trees": [tree.member_json() for tree in self.trees]}
-        )
+        return {
+            "voting": self.voting,
+            "threshold": self.threshold,
+            "oob_score": self.oob_score,
+            **({"tree_scores": self.tree_scores} if self.tree_scores else {}),
+            **self.categories.to_json(names),
+            "trees": [tree.member_json() for tree in self.trees],
+        }
 
     @classmethod
     def from_json(cls, field: Field, names: Names) -> Self:

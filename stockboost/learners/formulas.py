@@ -38,8 +38,6 @@ class TreeSum(NamedTuple):
     scale: Scale
     #: If each tree adds to one output only: which one. Its `node_values` are then shaped (nodes, 1).
     tree_outputs: Sequence[int] | None = None
-    #: Curves that are added to the trees.
-    terms: Sequence[Term] = ()
 
     def trees_of(self, output: int) -> tuple[list[Tree], list[Floats]]:
         """The trees that add to one output, and for each what its nodes add."""

@@ -40,11 +40,12 @@ class Nodes:
         """Keep the grower's sets only for the nodes that split on one."""
         by_set = _splits_by_set(grown.feature, categories) if categories.set_bytes else np.arange(0)
         grown.threshold[by_set] = np.arange(len(by_set))
-        return cls(*grown[: len(_BY_NODE)], grown.category_sets[by_set], categories, **others)
+        arrays = grown._replace(category_sets=grown.category_sets[by_set])._asdict()
+        return cls(**arrays, categories=categories, **others)
 
-    def by_node(self, nodes: slice) -> list[np.ndarray]:
+    def by_node(self, nodes: slice) -> dict[str, Any]:
         """A stretch of each of the arrays that have an entry for each node."""
-        return [getattr(self, name)[nodes] for name in _BY_NODE]
+        return {name: getattr(self, name)[nodes] for name in _BY_NODE}
 
     def is_categorical(self, node: int) -> bool:
         """Whether a split node asks for a category. If so, read `left_categories` and not `threshold`."""
@@ -88,9 +89,8 @@ class Ensemble:
     @classmethod
     def joined(cls, parts: Sequence[Ensemble]) -> Self:
         names, categories = (*_BY_NODE, "category_sets"), parts[0].nodes.categories
-        nodes = Nodes(
-            *(np.concatenate([getattr(part.nodes, name) for part in parts]) for name in names), categories
-        )
+        arrays = {name: np.concatenate([getattr(part.nodes, name) for part in parts]) for name in names}
+        nodes = Nodes(**arrays, categories=categories)
         nodes.threshold[_splits_by_set(nodes.feature, categories)] = np.arange(len(nodes.category_sets))
         return cls(nodes, np.concatenate([part.sizes for part in parts]))
 
@@ -100,8 +100,8 @@ class Ensemble:
 
     def first(self, trees: int) -> Ensemble:
         nodes, arrays = self.nodes, self.nodes.by_node(slice(self.sizes[:trees].sum()))
-        sets = nodes.category_sets[: len(_splits_by_set(arrays[0], nodes.categories))]
-        return Ensemble(Nodes(*arrays, sets, nodes.categories), self.sizes[:trees])
+        sets = nodes.category_sets[: len(_splits_by_set(arrays["feature"], nodes.categories))]
+        return Ensemble(Nodes(**arrays, category_sets=sets, categories=nodes.categories), self.sizes[:trees])
 
     def scaled(self, factor: float) -> Ensemble:
         return Ensemble(replace(self.nodes, value=self.nodes.value * factor), self.sizes)

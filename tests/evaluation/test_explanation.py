@@ -89,17 +89,6 @@ def test_a_components_contribution_goes_to_the_columns_that_moved_it_to_its_side
     np.testing.assert_allclose(by_feature, [[6, 2, 0], [0, -2, -4], [-2, -2, -2]])
 
 
-def test_curves_under_trees_keep_their_own_contributions():
-    model = model_named("boost of a quantity")
-    trees, features = model.learner.formula(), model.transform(awkward_rows(model))
-    curve = Term((Axis(1, np.array([12.0])),), np.array([[-1.0], [1], [0]]))
-    with_curve, without = (
-        Explainer(formula, None, features[0], 0, 1).explain(features, 0).by_feature
-        for formula in (trees._replace(terms=[curve]), trees)
-    )
-    np.testing.assert_allclose(with_curve - without, curve.at(features) * (np.arange(6) == 1), atol=1e-12)
-
-
 def test_calibration_scales_a_rows_contributions_alike():
     model = model_named("calibrated with a threshold")
     frame = awkward_rows(model)

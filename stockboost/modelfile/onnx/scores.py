@@ -18,7 +18,7 @@ def scores_of(graph: Graph, formula: Formula, features: Tensor, n_classes: int) 
         case TermSum():
             return _of_terms(graph, formula, features)
         case TreeSum():
-            scores = _of_terms(graph, formula, features)
+            scores = graph.each_row(formula.intercepts, features)
             if not formula.trees:
                 return scores
             return graph.op("Add", scores, _of_trees(graph, formula, features))
@@ -28,7 +28,7 @@ def scores_of(graph: Graph, formula: Formula, features: Tensor, n_classes: int) 
             return _weighted_median(graph, formula, features)
 
 
-def _of_terms(graph: Graph, formula: TermSum | TreeSum, features: Tensor) -> Tensor:
+def _of_terms(graph: Graph, formula: TermSum, features: Tensor) -> Tensor:
     scores = graph.each_row(formula.intercepts, features)
     for n_axes in (1, 2):
         if terms := [term for term in formula.terms if len(term.axes) == n_axes]:
