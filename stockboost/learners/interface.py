@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from stockboost.arrays import Floats
+from stockboost.arrays import Floats, Ints
 from stockboost.errors import StockboostError
 from stockboost.jsonio.fields import Field
 from stockboost.tables.frames import Label
@@ -135,6 +135,14 @@ class Fitted(ABC):
         """For the rows that it was just trained on, probabilities from the members that did not see them.
 
         A row that every member saw gets NaN. Without this, calibration fits the learner again.
+        """
+        return None
+
+    def held_out_fit(self) -> tuple[Fitted, Ints] | None:
+        """Just after training, a fit that it made without some of the rows, and the numbers of those rows.
+
+        Their answers may have told that fit when to stop, and nothing else. `fit` scores a large table on
+        them, where it would otherwise fit the learner again.
         """
         return None
 
