@@ -9,8 +9,8 @@ import numpy as np
 from stockboost.course.basket import BASKET, fit_basket
 from stockboost.course.days import DIRECTIONS, Days
 from stockboost.inputs import Baskets
-from stockboost.learners.adaboost import AdaBoost, AdaBoostSettings, CannotBoostError, boost
-from stockboost.learners.base import Examples
+from stockboost.learners.adaboost import AdaBoost, AdaBoostSettings, boost
+from stockboost.learners.base import CannotBoostError, Examples
 from stockboost.learners.committee import Round
 from stockboost.learners.model import Model
 from stockboost.learners.stump import ExactSearch

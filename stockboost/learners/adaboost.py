@@ -26,14 +26,13 @@ from stockboost.learners.base import Examples, as_shares, checked_features, soft
 from stockboost.learners.committee import Committee, Round
 from stockboost.learners.interface import Answers, Learner
 from stockboost.learners.weak import LEAST_ERROR, LEAST_WEIGHT, AdaBoostSettings, WeakLearner, weak_learner
-from stockboost.learners.weak import CannotBoostError as CannotBoostError
 from stockboost.progress import progress
 
 #: Keeps `exp` finite under any learning rate.
 LARGEST_STEP = -math.log(LEAST_WEIGHT)
 
 
-def boost(examples: Examples, fit_stump: WeakLearner, settings: AdaBoostSettings) -> Iterator[Round]:
+def boost(examples: Examples, best_stump: WeakLearner, settings: AdaBoostSettings) -> Iterator[Round]:
     """Yield each round, until one stump is flawless or none does better than chance."""
     labels = examples.target.astype(np.min_scalar_type(examples.n_classes))
     weights = as_shares(examples.row_weights())  # equal, unless the rows came with weights
@@ -41,21 +40,21 @@ def boost(examples: Examples, fit_stump: WeakLearner, settings: AdaBoostSettings
 
     for _ in range(settings.n_estimators):
         # 1. The stump with the least weighted error: see `search` in stump.py.
-        stump, answers = fit_stump(weights)
+        stump, answers = best_stump(weights)
 
-        # 2. Its weighted error.
+        # 2. Its weighted error, e. Of two classes, chance is e = 1/2.
         wrong = answers != labels
         error = weighted_error(weights, wrong)
         if error >= other_classes / examples.n_classes - LEAST_ERROR:
             return
 
-        # 3. Its vote.
+        # 3. Its vote: of two classes, z = learning_rate · log((1 - e) / e).
         vote = settings.learning_rate * math.log(other_classes * (1 - error) / max(error, LEAST_ERROR))
         yield Round(stump, vote, error, answers, weights)
         if error == 0:
             return
 
-        # 4. The new weights: w · exp(-step·y·h), divided by their sum.
+        # 4. The new weights: w · exp(-z·y·h / 2), divided by their sum.
         step = min(vote if settings.update == "literal" else vote / 2, LARGEST_STEP)
         if_right = math.exp(-step)  # y·h = +1
         if_wrong = math.exp(+step)  # y·h = -1
@@ -81,7 +80,9 @@ def updated_weights(weights: Floats, wrong: Bools, if_right: float, if_wrong: fl
 
 @dataclass(frozen=True)
 class AdaBoost(Committee):
-    """The boosted model: `members` with their `votes` and `errors`. `Committee` saves and describes it."""
+    """The boosted model. Its `members` are the stumps, and each adds its entry in `votes` to the class that
+    it answers. The class with the most wins. `Committee` only saves and describes the model.
+    """
 
     def tallies(self, features: Floats, sizes: Sequence[int]) -> Iterator[Floats]:
         """(classes, rows): the votes that each class gets from the first `size` members, for each size."""

@@ -95,6 +95,10 @@ class Examples:
         return changed
 
 
+class CannotBoostError(StockboostError):
+    """No first model does better than chance on these rows."""
+
+
 class NotFiniteError(TableError):
     """A stage computed NaN or infinity, from a missing value or an enormous one."""
 

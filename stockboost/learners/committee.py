@@ -8,13 +8,12 @@ import numpy as np
 
 from stockboost.arrays import Floats
 from stockboost.jsonio.fields import Field
-from stockboost.learners.base import Examples, as_shares
+from stockboost.learners.base import CannotBoostError, Examples, as_shares
 from stockboost.learners.description import Note, Part, Rounds
 from stockboost.learners.external import External
 from stockboost.learners.formulas import Formula, WeightedVote
 from stockboost.learners.interface import Fitted, Names
 from stockboost.learners.registry import learner_named
-from stockboost.learners.weak import CannotBoostError
 from stockboost.messages import counted
 
 if TYPE_CHECKING:

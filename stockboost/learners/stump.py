@@ -2,6 +2,9 @@
 
 `search` finds the stump with the least weighted error. It tries every feature, every threshold between two
 different values, and both directions. Ties go to the first feature, then to the lowest threshold.
+
+It finds every stump of `learn`. A table that is long, has gaps or has more than two classes is searched in
+`stump_searches.py`.
 """
 
 import math
@@ -23,44 +26,36 @@ TIE = 1e-11
 
 
 @compiled_on_first_call
-def search(
-    order: Ints, thresholds: Floats, n_known: Ints, labels: Floats, weights: Floats
-) -> tuple[int, float, int]:
+def search(order: Ints, thresholds: Floats, labels: Floats, weights: Floats) -> tuple[int, float, int]:
     """The best stump's feature, its threshold, and its answer above that threshold: +1 or -1.
 
     `labels` are +1 or -1, and `weights` sum to 1. `order[feature]` lists the rows by ascending value, and
-    `thresholds[feature, rank]` lies just above the row at that rank. See `ExactSearch`.
+    `thresholds[feature, rank]` lies between the row at that rank and the next.
     """
     n_features, n_rows = order.shape
     signed_weights = labels * weights
-    minus_weight = (1 - signed_weights.sum()) / 2  # of all the rows labelled -1
+    weight_of_minus_rows = (1 - signed_weights.sum()) / 2
 
     # The stump to beat gives every row the heavier label.
-    least_error = min(minus_weight, 1 - minus_weight)
-    best = (0, -math.inf, +1 if minus_weight < 0.5 - TIE else -1)
+    least_error = min(weight_of_minus_rows, 1 - weight_of_minus_rows)
+    best = (0, -math.inf, +1 if weight_of_minus_rows < 0.5 - TIE else -1)
 
     for feature in range(n_features):
-        # `error` is that of the stump "+1 above the threshold, else -1". The threshold starts under every
-        # value, so that stump is wrong on the rows labelled -1. Its mirror image, "-1 above, else +1", is
-        # wrong wherever it is right, so the two errors add up to 1.
-        error, error_of_both = minus_weight, 1.0
+        # The weighted error of "+1 above the threshold, else -1". The threshold starts below every value,
+        # so every row is answered +1, and the rows labelled -1 are the wrong ones.
+        error = weight_of_minus_rows
 
-        # Rows that lack the feature, if any, come last. They get their own heavier label in either stump.
-        lead = 0.0  # of +1 over -1 among them
-        for rank in range(n_known[feature], n_rows):
-            lead += signed_weights[order[feature, rank]]
-        error += min(lead, 0.0)
-        error_of_both -= abs(lead)
-
-        # Sweep the threshold upwards. Each row that it passes is now answered -1: a +1 row turns wrong,
-        # and a -1 row turns right. Keep the stump, or its mirror image, if it is the best so far.
-        for rank in range(n_known[feature]):
+        for rank in range(n_rows - 1):
+            # Move the threshold past one row. It is now answered -1: a +1 row turns wrong, a -1 row right.
             error += signed_weights[order[feature, rank]]
-            if error < least_error - TIE or error > error_of_both - least_error + TIE:
-                threshold, mirror_error = thresholds[feature, rank], error_of_both - error
+            # The opposite stump, "-1 above the threshold, else +1", is wrong on all the other rows.
+            opposite_error = 1 - error
+
+            if error < least_error - TIE or opposite_error < least_error - TIE:
+                threshold = thresholds[feature, rank]
                 if not math.isnan(threshold):  # no threshold lies between equal values
-                    least_error = min(error, mirror_error)
-                    best = (feature, threshold, +1 if error < mirror_error else -1)
+                    least_error = min(error, opposite_error)
+                    best = (feature, threshold, +1 if error < opposite_error else -1)
     return best
 
 
@@ -68,29 +63,23 @@ class ExactSearch:
     """Sorts each feature once, then finds the best stump under one weighting of the rows after another."""
 
     def __init__(self, features: Floats, classes: Ints) -> None:
-        """`features` are (rows, features), NaN if missing. Classes 0 and 1 stand for the labels -1 and +1."""
-        columns = np.ascontiguousarray(features.T, dtype=float)
-        ascending = np.sort(columns)
-        self.features = columns.T
+        """`features` are (rows, features), none missing. Classes 0 and 1 stand for the labels -1 and +1."""
+        self.columns = np.ascontiguousarray(features.T, dtype=float)
         self.labels = np.where(classes == 1, +1.0, -1.0)
-        self.order = np.argsort(columns).astype(np.uint32)
-        self.thresholds = thresholds_between(ascending, np.roll(ascending, -1, axis=1))
-        self.thresholds[:, -1] = math.inf
-        self.n_known = np.count_nonzero(~np.isnan(columns), axis=1)
+        self.order = np.argsort(self.columns).astype(np.uint32)
+        ascending = np.sort(self.columns)
+        self.thresholds = thresholds_between(ascending[:, :-1], ascending[:, 1:])
 
     def best(self, weights: Floats) -> tuple["Stump", Ints]:
         """The best stump, and its class for each training row."""
-        feature, threshold, answer = search(self.order, self.thresholds, self.n_known, self.labels, weights)
-        above, below = (1, 0) if answer > 0 else (0, 1)
+        feature, threshold, answer = search(self.order, self.thresholds, self.labels, weights)
+        above, below = (1, 0) if answer == +1 else (0, 1)
+        is_above = self.columns[feature] > threshold
+        classes = (is_above if above == 1 else ~is_above).astype(np.uint8)
         if threshold == -math.inf:
-            return Stump.constant(above), np.full(len(weights), above, np.uint8)
-        is_above = self.features[:, feature] > threshold
-        classes = (is_above if above else ~is_above).astype(np.uint8)
-        if self.n_known[feature] < len(weights):
-            rows = self.order[feature, self.n_known[feature] :]
-            classes[rows] = missing = int(weights[rows] @ self.labels[rows] > TIE)
-        else:  # a value that is first missing when predicting goes with the side that held more weight
-            missing = above if weights.dot(is_above) > 0.5 + TIE else below
+            return Stump.constant(above), classes
+        # If a row to be predicted lacks this feature, it goes with the side that holds more weight.
+        missing = above if weights.dot(is_above) > 0.5 + TIE else below
         return Stump(feature, threshold, above, below, missing), classes
 
 
@@ -105,6 +94,8 @@ def thresholds_between(lower: Floats, upper: Floats) -> Floats:
 
 @dataclass(frozen=True, slots=True)
 class Stump(BaseStump):
+    """A fitted stump. `classify` is its whole rule; `BaseStump` only describes it for reports."""
+
     feature: int
     threshold: float
     above: int  #: the class when the feature exceeds the threshold

@@ -1,4 +1,4 @@
-"""Which search finds the stumps of a table, and the two that `stump.py` lacks: by bins, and by categories."""
+"""Which search finds a table's stumps, and the searches for gaps, for long tables and for categories."""
 
 import math
 from dataclasses import replace
@@ -8,8 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.errors import StockboostError
-from stockboost.learners.base import Examples
+from stockboost.learners.base import CannotBoostError, Examples
 from stockboost.learners.base_stump import BaseStump
 from stockboost.learners.category_stump import CategoryColumn
 from stockboost.learners.stump import TIE, ExactSearch, Stump, thresholds_between
@@ -20,10 +19,6 @@ EXACT_ROWS, EXACT_ROWS_OF_MANY_CLASSES = 1024, 512
 MOST_BINS = 255
 #: With fewer cells than this for each, starting threads in every round costs more than they save.
 _CELLS_A_THREAD = 3_000_000
-
-
-class CannotBoostError(StockboostError):
-    """No first model does better than chance on these rows."""
 
 
 class Search(Protocol):
@@ -43,13 +38,42 @@ def search_for(examples: Examples, jobs: int | None = None) -> Search:
 def _number_search(features: Floats, classes: Ints, n_classes: int, jobs: int | None) -> Search:
     n_rows = len(classes)
     if n_classes == 2 and n_rows <= EXACT_ROWS:
-        return ExactSearch(features, classes)
+        return (SearchWithGaps if np.isnan(features).any() else ExactSearch)(features, classes)
     bins = n_rows if n_rows <= EXACT_ROWS_OF_MANY_CLASSES else MOST_BINS  # a bin for each value is exact too
     return BinnedSearch(features, classes, n_classes, bins, jobs)
 
 
 def _any_feature_varies(features: Floats) -> bool:
     return any(not np.array_equal(values[1:], values[:-1], equal_nan=True) for values in features.T)
+
+
+class SearchWithGaps:
+    """The exact search, when values are missing.
+
+    Of two classes, the missing rows answer as one side of the threshold or the other. So a feature with gaps
+    is searched twice: with its gaps above every value, and with them below.
+    """
+
+    def __init__(self, features: Floats, classes: Ints) -> None:
+        #: For each searched column: its feature, and what stands in its gaps, or None if it has none.
+        self._columns = [
+            (feature, filler)
+            for feature, has_gaps in enumerate(np.isnan(features).any(axis=0))
+            for filler in ([math.inf, -math.inf] if has_gaps else [None])
+        ]
+        filled = [np.nan_to_num(features[:, feature], nan=filler or 0) for feature, filler in self._columns]
+        self._search = ExactSearch(np.array(filled).T, classes)
+        self._highest = np.fmax.reduce(features)
+
+    def best(self, weights: Floats) -> tuple[Stump, Ints]:
+        stump, answers = self._search.best(weights)
+        if stump.is_constant:
+            return stump, answers
+        feature, filler = self._columns[stump.feature]
+        missing = stump.missing if filler is None else stump.above if filler > 0 else stump.below
+        # With only gaps above the threshold, the stump asks whether the value is missing.
+        threshold = stump.threshold if stump.threshold < self._highest[feature] else math.inf
+        return Stump(feature, threshold, stump.above, stump.below, missing), answers
 
 
 class BinnedSearch:

@@ -7,9 +7,9 @@ from sklearn import ensemble, naive_bayes, neighbors, tree
 
 from stockboost.errors import StockboostError
 from stockboost.learners import adaboost_regression, stump_searches
-from stockboost.learners.adaboost import AdaBoost, CannotBoostError, boost, fit_adaboost
+from stockboost.learners.adaboost import AdaBoost, boost, fit_adaboost
 from stockboost.learners.adaboost_regression import boost_regression, weighted_median
-from stockboost.learners.base import Examples
+from stockboost.learners.base import CannotBoostError, Examples
 from stockboost.learners.interface import Names
 from stockboost.learners.stump import Stump
 from stockboost.learners.weak import AdaBoostSettings, weak_learner

@@ -8,7 +8,7 @@ from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples
 from stockboost.learners.interface import Names
 from stockboost.learners.stump import ExactSearch, Stump, fit_stump
-from stockboost.learners.stump_searches import BinnedSearch
+from stockboost.learners.stump_searches import BinnedSearch, SearchWithGaps
 from tests.learners.brute_force import awkward_table, least_stump_error
 
 NAN = np.nan
@@ -30,8 +30,18 @@ def test_no_stump_has_less_weighted_error(seed, rows, columns, n_classes):
 @given(st.integers(0, 10**6), st.integers(5, 120), st.integers(1, 6))
 def test_the_exact_and_the_binned_search_agree(seed, rows, columns):
     features, target, weights = awkward_table(seed, rows, columns, 2)
-    weights = (weights + 0.01) / (weights + 0.01).sum()
+    features, weights = np.nan_to_num(features), (weights + 0.01) / (weights + 0.01).sum()
     exact, answers = ExactSearch(features, target).best(weights)
+    binned, binned_answers = BinnedSearch(features, target, 2, rows, jobs=1).best(weights)
+    assert exact == binned
+    assert answers.tolist() == binned_answers.tolist() == exact.predict(features).tolist()
+
+
+@given(st.integers(0, 10**6), st.integers(5, 120), st.integers(1, 6))
+def test_the_searches_agree_on_a_table_with_gaps(seed, rows, columns):
+    features, target, _ = awkward_table(seed, rows, columns, 2)
+    weights = np.random.default_rng(seed).dirichlet(np.ones(rows))
+    exact, answers = SearchWithGaps(features, target).best(weights)
     binned, binned_answers = BinnedSearch(features, target, 2, rows, jobs=1).best(weights)
     assert exact == binned
     assert answers.tolist() == binned_answers.tolist() == exact.predict(features).tolist()
