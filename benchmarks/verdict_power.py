@@ -52,6 +52,15 @@ def cross_on_a_random_walk(random: Random) -> bool:
     return is_edge(bars, signals=average_cross(bars))
 
 
+def dips_in_a_stormy_walk(random: Random) -> bool:
+    """The volatility wanders, so that most falls of 3% in a week come in its wild stretches."""
+    log_volatility = pd.Series(random.normal(0, 7, BARS) * (np.arange(BARS) > 0)).ewm(
+        alpha=0.01, adjust=False
+    )
+    bars = bars_of(noise(random) * np.exp(log_volatility.mean().to_numpy()), random)
+    return is_edge(bars, positions=bars.set_index("date")["close"].pct_change(5) < -0.03)
+
+
 def any_of_30_correlated_walks(random: Random) -> bool:
     """Half of each walk's variance is the market's. The signal follows the last day."""
     market = noise(random)
@@ -96,6 +105,7 @@ def cross_only_at_crosses(random: Random) -> bool:
 EXPERIMENTS: dict[str, Callable[[Random], bool]] = {
     "A random walk; logistic regression": learner_on_a_random_walk,
     "A random walk; a 10/50 average cross": cross_on_a_random_walk,
+    "A random walk with calm and wild stretches; buying its dips": dips_in_a_stormy_walk,
     "30 correlated random walks, any one of them": any_of_30_correlated_walks,
     "Autocorrelation of 0.1; logistic regression": autocorrelation,
     "Signals right only on the 2% of days that move 5%": right_on_large_days,

@@ -41,8 +41,9 @@ def keep_accounts(
                     prices[ticker] = opens[bar, ticker]
                 worth += units[ticker] * prices[ticker]
             worth = max(worth, 0.0)
+            invested = _investable(worth, weights[rebalance], opens[bar], units, prices)
             for ticker in range(ticker_count):
-                target = weights[rebalance, ticker] * worth
+                target = weights[rebalance, ticker] * invested
                 spent = target - units[ticker] * prices[ticker]
                 if abs(spent) > _SMALLEST_TRADE * worth and not np.isnan(opens[bar, ticker]):
                     cost = abs(spent) * cost_rates[bar, ticker] + fee
@@ -74,3 +75,20 @@ def keep_accounts(
     for ticker in range(ticker_count):
         final_values[ticker] += units[ticker] * prices[ticker]
     return equity, costs
+
+
+@kernel
+def _investable(worth: float, weights: Floats, opens: Floats, units: Floats, prices: Floats) -> float:
+    """What the weights are shares of: the account's `worth`, or less if halted holdings tie up money.
+
+    All the holdings together then stay within the equity, or within the leverage that the weights ask for.
+    """
+    asked = tradable = tied_up = 0.0
+    for ticker in range(len(weights)):
+        asked += abs(weights[ticker])
+        if np.isnan(opens[ticker]):
+            tied_up += abs(units[ticker] * prices[ticker])
+        else:
+            tradable += abs(weights[ticker])
+    free = max(max(asked, 1.0) * worth - tied_up, 0.0)
+    return free / tradable if tied_up and free < tradable * worth else worth

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stockboost.arrays import Floats, Ints
+from stockboost.arrays import Ints
 from stockboost.checks import check_number
 from stockboost.data.names import PRICES
 from stockboost.tables.frames import TableError
 from stockboost.trading.cleaning import tradable_bars
 from stockboost.trading.findings import Findings
+from stockboost.trading.indicators import average_true_range
 from stockboost.trading.instrument import Instrument
 from stockboost.trading.splits import find_adjustment
 from stockboost.trading.timeframes import resampled
@@ -50,6 +51,7 @@ def prepare_bars(
 
     Prices are the worth of one share of the first bar, with its dividends reinvested. Divided by `scale`,
     they are the prices as traded. If the bars tell of dividends, `dividend_factor` is their part of `scale`.
+    `apparent_split`, if they have any, is for `as_seen_then`.
     What is found in the bars is reported at once, unless `findings` are given to gather it.
     """
     ticker, found = str(traded["ticker"].iloc[0]), findings or Findings()
@@ -59,7 +61,7 @@ def prepare_bars(
     read = tradable_bars({"volume": np.full(len(traded), np.nan)} | read, ticker, found)
     instrument = Instrument(ticker, float(read["open"][0]), settings.pip)
     infer = settings.infer_splits and not instrument.is_pair
-    by_splits, by_dividends = find_adjustment(read, ticker, settings.splits, infer, found)
+    by_splits, by_dividends, apparent_splits = find_adjustment(read, ticker, settings.splits, infer, found)
     if findings is None:
         found.report()
 
@@ -73,23 +75,31 @@ def prepare_bars(
     columns |= {"volume": read["volume"] / by_splits, "scale": scales}
     if by_dividends is not None:
         columns["dividend_factor"] = by_dividends
+    if apparent_splits is not None:
+        columns["apparent_split"] = apparent_splits
     if settings.timeframe:
         joined = resampled(pd.DataFrame(columns), settings.timeframe)
         columns = {name: column.to_numpy() for name, column in joined.items()}
-    columns["atr"] = _average_true_range(columns["high"], columns["low"], columns["close"])
+    apparent = columns.get("apparent_split", 1.0)
+    highs, lows, closes = (columns[role] * apparent for role in ("high", "low", "close"))
+    columns["atr"] = average_true_range(highs, lows, closes, ATR_PERIOD) / apparent
     return pd.DataFrame(columns, copy=False), instrument
+
+
+def as_seen_then(bars: pd.DataFrame) -> pd.DataFrame:
+    """The bars as they appeared at each close: what looks like a split is one, until the price comes back.
+
+    Money is counted with hindsight, but a learner that saw only the falls which get undone would buy them.
+    """
+    if "apparent_split" not in bars:
+        return bars
+    ratios = bars["apparent_split"]
+    rescaled = {role: bars[role] * ratios for role in (*PRICES, "spread", "scale", "atr") if role in bars}
+    return bars.assign(**rescaled, volume=bars["volume"] / ratios).drop(columns="apparent_split")
 
 
 def counts_dividends(bars: pd.DataFrame) -> bool:
     return "dividend_factor" in bars
-
-
-def _average_true_range(highs: Floats, lows: Floats, closes: Floats) -> Floats:
-    """Wilder's, which starts from the mean of the first ranges. Until then it is the mean of those so far."""
-    ranges = np.maximum(highs[1:], closes[:-1]) - np.minimum(lows[1:], closes[:-1])
-    means = ranges[:ATR_PERIOD].cumsum() / np.arange(1, len(ranges[:ATR_PERIOD]) + 1)
-    later = pd.Series(np.append(means[-1:], ranges[ATR_PERIOD:])).ewm(alpha=1 / ATR_PERIOD, adjust=False)
-    return np.concatenate([highs[:1] - lows[:1], means[:-1], later.mean().to_numpy()])
 
 
 def bars_between(bars: pd.DataFrame, first: date | None, last: date | None) -> slice:

@@ -30,8 +30,9 @@ def tradable_bars(bars: BarArrays, ticker: str, findings: Findings) -> BarArrays
 
 def _spikes(bars: BarArrays) -> np.ndarray:
     opens, closes, prices = bars["open"], bars["close"], np.array([bars[role] for role in PRICES])
-    # At either end of the bars, the bar's own open stands in for the missing neighbour.
-    before, after = np.append(opens[0], closes[:-1]), np.append(opens[1:], opens[-1])
+    # At either end, the bar's own prices stand in for the missing neighbour. A collapse on the last bar is
+    # kept, as a company's last day may be one.
+    before, after = np.append(opens[0], closes[:-1]), np.append(opens[1:], min(opens[-1], closes[-1]))
     spikes = np.logical_or.reduce(_is_far_from(prices, before, after))
     if (adjusted := bars.get("adjusted_close")) is not None:
         spikes[1:-1] |= _is_far_from(adjusted[1:-1], adjusted[:-2], adjusted[2:]) & (adjusted[1:-1] > 0)

@@ -17,7 +17,7 @@ from stockboost.data.prices import read_prices
 from stockboost.errors import StockboostError
 from stockboost.inputs.features import DEFAULT_INDICATORS, FeatureSettings
 from stockboost.tables.loading import TableLike
-from stockboost.trading.bars import prepare_bars
+from stockboost.trading.bars import as_seen_then, prepare_bars
 from stockboost.trading.catalogue import OURS, choose_indicator
 from stockboost.trading.distances import Distance, parse_distance
 from stockboost.trading.extras import Extras, OwnFeatures
@@ -66,7 +66,7 @@ class FeatureOptions:
                 if ticker in others:
                     raise StockboostError(f"--with has {ticker} twice. Give each instrument its own ticker.")
                 flat = traded.assign(**dict.fromkeys(["open", "high", "low"], traded["close"]))
-                others[str(ticker)] = prepare_bars(flat)[0][["date", "close"]]
+                others[str(ticker)] = as_seen_then(prepare_bars(flat)[0])[["date", "close"]]
         return Extras(own, others)
 
     def settings(self, extras: Extras) -> FeatureSettings:

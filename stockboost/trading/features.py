@@ -10,6 +10,7 @@ import pandas as pd
 from stockboost.arrays import Floats
 from stockboost.inputs.features import FeatureSettings
 from stockboost.tables.frames import TableError
+from stockboost.trading.bars import as_seen_then
 from stockboost.trading.catalogue import ChosenIndicator, choose_indicator
 from stockboost.trading.extras import NO_EXTRAS, Extras, other_columns
 from stockboost.trading.indicators import TooFewBars
@@ -24,7 +25,7 @@ class Features(NamedTuple):
 
 
 def compute_features(bars: pd.DataFrame, settings: FeatureSettings, extras: Extras = NO_EXTRAS) -> Features:
-    columns = indicator_columns(bars, settings)
+    columns = indicator_columns(as_seen_then(bars), settings)
     columns |= extras.other_returns(bars, settings)
     # A column that never has a value, such as the arc cosine of a price, delays nothing.
     first_rows = [int(np.isfinite(values).argmax()) for values in columns.values()]

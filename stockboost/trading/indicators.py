@@ -53,6 +53,14 @@ def adx_wilder(highs: Floats, lows: Floats, period: int = 14) -> Floats:
     return _from_bar(2 * period, _smoothed(_imbalance(rising, falling), 1 / period))
 
 
+def average_true_range(highs: Floats, lows: Floats, closes: Floats, period: int) -> Floats:
+    """Wilder's, which starts from the mean of the first ranges. Until then it is the mean of those so far."""
+    ranges = _true_ranges(highs, lows, closes)[1:]
+    means = ranges[:period].cumsum() / np.arange(1, len(ranges[:period]) + 1)
+    later = _smoothed(np.append(means[-1:], ranges[period:]), 1 / period) if len(ranges) else ranges
+    return np.concatenate([highs[:1] - lows[:1], means[:-1], later])
+
+
 def bollinger(prices: Floats, period: int = 20, deviations: float = 2.0) -> Bands:
     """The mean of the last `period` prices, and that many population deviations on either side."""
     require_bars(f"Bollinger({period})", period, prices)

@@ -10,6 +10,7 @@ from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
 from stockboost.trading.account import Exits
+from stockboost.trading.bars import as_seen_then
 from stockboost.trading.distances import NOISE, Distance
 
 LABEL_KINDS = ("direction", "return", "barrier")
@@ -63,6 +64,7 @@ class Labels(NamedTuple):
 
 def label_bars(bars: pd.DataFrame, labelling: Labelling) -> Labels:
     """An unchanged close counts as down."""
+    bars = as_seen_then(bars)
     if labelling.kind == "barrier":
         return _barrier_labels(bars, labelling)
     closes = bars["close"].to_numpy()

@@ -17,6 +17,10 @@ MOST_CHANCE = 1 / 30
 #: Shifts of less than this share of the period are left out. A position moved slightly later keeps some of
 #: its timing, and one moved slightly earlier trades on the very prices that it was computed from.
 LEAST_SHIFT = 0.1
+#: Bounds the memory that a large market takes.
+_HOLDINGS_AT_ONCE = 32
+#: A smaller variance of the gains is rounding error.
+_ROUNDING = 1e-24
 
 
 class Luck(NamedTuple):
@@ -40,19 +44,34 @@ def shift_test(positions: Floats, returns: Floats) -> Luck:
 
 
 def shifted_scores(positions: Floats, returns: Floats) -> Floats:
-    """The summed returns with the positions late by 0, 1, 2... dates, in deviations from their mean.
+    """How well the positions do when they are late by 0, 1, 2... dates, in deviations from the mean shift.
 
-    Shifts that are too short to count are NaN. All shifts together are one cross-correlation.
+    A shift's gain is divided by the risk that it ran. Otherwise positions that are taken in wild times, as
+    after a fall, would beat their shifts into calm times too often. Shifts too short to count are NaN.
     """
     count = len(returns)
-    spectrum = np.fft.rfft(returns, axis=0) * np.fft.rfft(positions, axis=0).conj()
-    sums = np.fft.irfft(spectrum.reshape(len(spectrum), -1).sum(axis=1), count)
+    gains, variances = np.zeros((2, count))
+    for first in range(0, returns.shape[1], _HOLDINGS_AT_ONCE):
+        block = slice(first, first + _HOLDINGS_AT_ONCE)
+        held, earned = _centred(positions[:, block]), _centred(returns[:, block])
+        gains += _sums_by_shift(held, earned)
+        variances += _sums_by_shift(held**2, earned**2)
+    scores = np.zeros(count)
+    if variances.mean() > _ROUNDING:  # positions that never change do the same under every shift
+        scores = gains / np.sqrt(np.maximum(variances, 1e-9 * variances.mean()))
     least = max(int(count * LEAST_SHIFT), 1)
-    sums[1:least] = sums[count - least + 1 :] = np.nan
-    deviation = np.nanstd(sums)
-    # Positions that never change earn the same under every shift, but for rounding.
-    is_constant = deviation <= 1e-12 * np.abs(returns).sum()
-    return sums * 0 if is_constant else (sums - np.nanmean(sums)) / deviation
+    scores[1:least] = scores[count - least + 1 :] = np.nan
+    return (scores - np.nanmean(scores)) / max(float(np.nanstd(scores)), 1e-6)
+
+
+def _centred(by_date: Floats) -> Floats:
+    """A row for each holding, less its mean."""
+    return np.subtract(by_date.T, by_date.mean(axis=0)[:, np.newaxis], order="C")
+
+
+def _sums_by_shift(held: Floats, earned: Floats) -> Floats:
+    """The sum of `np.roll(held, shift, axis=1) * earned` for every shift, as one cross-correlation."""
+    return np.fft.irfft((np.fft.rfft(earned) * np.fft.rfft(held).conj()).sum(axis=0), held.shape[1])
 
 
 def luck_of_each(scores: Sequence[Floats]) -> list[Luck]:

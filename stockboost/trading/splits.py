@@ -46,6 +46,8 @@ class Adjustment(NamedTuple):
     by_splits: Floats
     #: By reinvesting dividends. None if the bars do not tell of them.
     by_dividends: Floats | None
+    #: The ratio of what looks like a split until later bars undo it, and 1 elsewhere. None if there is none.
+    apparent_splits: Floats | None = None
 
 
 class StatedSplit(NamedTuple):
@@ -73,7 +75,7 @@ def find_adjustment(
 ) -> Adjustment:
     """`given` overrules both the adjusted close and the search."""
     stated = {_first_bar_of(bars["date"], day): ratio for day, ratio in given.items()}
-    ratios, by_dividends = np.ones(len(bars["date"])), None
+    ratios, by_dividends, apparent = np.ones(len(bars["date"])), None, None
     if "adjusted_close" in bars and (bars["adjusted_close"] > 0).any():
         steps = _adjustment_steps(bars["adjusted_close"] / bars["close"])
         is_split = np.abs(np.log(steps)) > _LARGEST_DIVIDEND
@@ -81,17 +83,19 @@ def find_adjustment(
     elif jumps := [at for at in _jumps(bars) if at not in stated]:
         may_split = ~after_gaps(bars["date"]) & infer
         for at in jumps:
-            ratios[at] = _ratio_at(bars, at) if may_split[at] and _lasts(bars, at) else 1
-            day, move = (
-                str(bars["date"][at].astype("datetime64[D]")),
-                bars["close"][at] / bars["close"][at - 1] - 1,
-            )
+            ratios[at] = _ratio_at(bars, at) if may_split[at] and not _is_jump_back(bars, at) else 1
+            if ratios[at] != 1 and (undone_at := _undone_at(bars, at)) is not None:
+                apparent = np.ones(len(ratios)) if apparent is None else apparent
+                apparent[at:undone_at] *= ratios[at]
+                ratios[at] = 1
+            day = str(bars["date"][at].astype("datetime64[D]"))
             if ratios[at] == 1:
+                move = bars["close"][at] / bars["close"][at - 1] - 1
                 findings.real_moves.append(Finding(ticker, day, f"{move:+.0%}"))
             else:
                 findings.splits.append(Finding(ticker, day, _in_words(ratios[at])))
     ratios[list(stated)] = list(stated.values())
-    return Adjustment(ratios.cumprod(), by_dividends)
+    return Adjustment(ratios.cumprod(), by_dividends, apparent)
 
 
 def _adjustment_steps(levels: Floats) -> Floats:
@@ -108,12 +112,21 @@ def _jumps(bars: BarArrays) -> list[int]:
     return (np.flatnonzero(((factors > _JUMP) | (factors < 1 / _JUMP)).any(axis=0)) + 1).tolist()
 
 
-def _lasts(bars: BarArrays, at: int) -> bool:
-    """Not if the price soon jumps back, nor if this is the jump back."""
-    closes, opening = bars["close"], bars["open"][at]
-    halfway, direction = math.sqrt(closes[at - 1] * opening), np.sign(opening - closes[at - 1])
-    before, after = closes[max(at - 1 - _LASTING_BARS, 0) : at], closes[at : at + 1 + _LASTING_BARS]
-    return bool((direction * (before - halfway) < 0).all() and (direction * (after - halfway) > 0).all())
+def _is_jump_back(bars: BarArrays, at: int) -> bool:
+    """Whether the price was at its new level only a few bars before."""
+    return not _is_at_old_level(bars, at, slice(max(at - 1 - _LASTING_BARS, 0), at)).all()
+
+
+def _undone_at(bars: BarArrays, at: int) -> int | None:
+    """The bar that closes back at the level before this jump, if one soon does."""
+    is_back = _is_at_old_level(bars, at, slice(at, at + 1 + _LASTING_BARS))
+    return at + int(is_back.argmax()) if is_back.any() else None
+
+
+def _is_at_old_level(bars: BarArrays, at: int, others: slice) -> np.ndarray:
+    """Whether each of the other closes is nearer to the price before the jump than to the price after it."""
+    old, new = bars["close"][at - 1], bars["open"][at]
+    return np.sign(new - old) * (bars["close"][others] - math.sqrt(old * new)) < 0
 
 
 def _ratio_at(bars: BarArrays, at: int) -> float:

@@ -21,6 +21,7 @@ _JOINED = {
     "spread": "first",
     "scale": "last",
     "dividend_factor": "last",
+    "apparent_split": "last",
 }
 
 

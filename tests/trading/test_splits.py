@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
+from pandas.testing import assert_frame_equal
 
+import stockboost as sb
 from stockboost.api.bars import BarOptions
 from stockboost.data.prices import read_prices
 from stockboost.errors import StockboostError
 from stockboost.files import bundled
 from stockboost.trading.bars import prepare_bars
 from stockboost.trading.splits import parse_splits
-from tests.trading.markets import ready, spelt
+from tests.trading.markets import PRICES, ready, spelt, wandering
 
 
 def split_scales(traded, *stated):
@@ -56,6 +58,21 @@ def test_a_crash_is_kept_and_named(crash, caplog):
 @pytest.mark.parametrize("closes", [(100, 100, 50, 50, 100, 100), (100, 100, 400, 100, 100, 100)])
 def test_a_jump_that_is_undone_rescales_nothing(closes):
     assert (split_scales(spelt(*closes)) == 1).all()
+
+
+@pytest.mark.parametrize("bars_seen", [61, 63, 64, 65])
+def test_a_learner_cannot_tell_which_apparent_splits_will_be_undone(bars_seen):
+    traded = wandering(80, every="D")
+    traded.loc[60:62, PRICES] /= 2
+    whole, then = (sb.features(own, indicators="default,volume,atr") for own in (traded, traded[:bars_seen]))
+    assert_frame_equal(whole[: bars_seen - 1], then[:-1])
+    assert_frame_equal(whole.iloc[:bars_seen, :-1], then.iloc[:, :-1])
+    assert ready(traded)["close"].equals(traded["close"])
+
+
+def test_a_collapse_on_the_last_bar_is_kept_and_a_leap_is_not():
+    assert ready(spelt(100, 100, "100/100/4/5"))["close"].tolist() == [100, 100, 5]
+    assert ready(spelt(100, 100, "100/1000/100/1000"))["close"].tolist() == [100, 100]
 
 
 def test_none_infers_no_split():

@@ -97,9 +97,12 @@ def _knows_the_future(market: Market, targets: Targets) -> bool:
 def _luck_test(accounts: Accounts) -> Luck:
     """Shift the weights in time, bar by bar, so that it makes no difference how often they are listed."""
     bars, weights = accounts.targets
-    held = weights.any(axis=0)
     returns = _returns_between_opens(accounts.market, bars[0] + 1)
-    return shift_test(weights[:, held].repeat(accounts.bars_held, axis=0), returns[:, held])
+    # The test takes its holdings' risks as independent, so the market's common move is a holding of its own.
+    common = returns.mean(axis=1, keepdims=True)
+    returns -= common
+    positions = np.hstack([weights, weights.sum(axis=1, keepdims=True)]).repeat(accounts.bars_held, axis=0)
+    return shift_test(positions, np.hstack([returns, common]))
 
 
 def _returns_between_opens(market: Market, first_bar: int) -> Floats:

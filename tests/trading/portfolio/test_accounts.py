@@ -28,6 +28,8 @@ def plain_loop(prices, weights, rate, fee):
         marks |= day["open"].to_dict()
         if wanted is not None:
             worth = cash + sum(count * marks[ticker] for ticker, count in shares.items())
+            halted = sum(abs(count) * marks[name] for name, count in shares.items() if name not in day.index)
+            worth = min(worth, (max(wanted.abs().sum(), 1) * worth - halted) / wanted[day.index].abs().sum())
             for ticker in day.index:
                 if change := wanted[ticker] * worth / marks[ticker] - shares.get(ticker, 0):
                     cash -= change * marks[ticker] + abs(change) * marks[ticker] * rate + fee
@@ -85,6 +87,15 @@ def test_weights_are_reached_at_the_next_open_drift_and_leave_the_rest_in_cash()
     result = sb.portfolio(prices, weights=weights, **FREE)
     assert_allclose(result.equity["equity"], [10_000, 10_500, 11_000, 11_000, 12_100])
     assert result.to_dict()["figures"]["turnover"] == pytest.approx((0.5 / 2 + (6 + 11) / 11 / 2) / 2)
+
+
+def test_money_that_a_halted_holding_ties_up_is_not_spent_again():
+    prices = pd.concat([spelt(*[100] * 5, ticker="A").drop(index=2), spelt(50, 50, 50, 55, 55, ticker="B")])
+    result = sb.portfolio(
+        prices, weights=weights_of(("2024-01-01", "A", 0.4), ("2024-01-02", "B", 1)), **FREE
+    )
+    assert result.trades["value"].tolist() == [4000, 6000]
+    assert result.equity["equity"].iloc[-1] == pytest.approx(10_600)
 
 
 def test_a_date_without_bars_is_reached_at_the_very_next_open():
