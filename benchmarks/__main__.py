@@ -1,4 +1,4 @@
-"""Run the benchmarks and print Markdown tables. `python -m benchmarks forest` runs the titles that match."""
+"""Run the benchmarks and print Markdown tables. `python -m benchmarks forest` runs the jobs that match."""
 
 import re
 import sys
@@ -6,7 +6,14 @@ from importlib import import_module
 
 from benchmarks.harness import Job, Race, Result, measure
 
-SUITES = {"Learners": "learner_jobs", "Commands": "command_jobs", "Trading": "trading_jobs"}
+SUITES = {
+    "Gradient boosting": "boost_jobs",
+    "Other learners": "learner_jobs",
+    "Explanations": "explain_jobs",
+    "Commands": "command_jobs",
+    "Trading": "trading_jobs",
+    "Portfolios": "market_jobs",
+}
 COLUMNS = [
     "Job",
     "Ours",
@@ -66,7 +73,8 @@ def job_rows(job: Job) -> list[list[str]]:
 def main(pattern: str = "") -> None:
     for heading, module in SUITES.items():
         jobs = import_module(f"benchmarks.{module}").JOBS
-        rows = [row for job in jobs if re.search(pattern, job.title, re.IGNORECASE) for row in job_rows(job)]
+        wanted = [job for job in jobs if re.search(pattern, f"{heading}: {job.title}", re.IGNORECASE)]
+        rows = [row for job in wanted for row in job_rows(job)]
         if rows:
             lines = ["| " + " | ".join(row) + " |" for row in [COLUMNS, ["---"] * len(COLUMNS), *rows]]
             print(f"## {heading}\n", *lines, "", sep="\n", flush=True)
