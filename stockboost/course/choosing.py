@@ -9,7 +9,7 @@ it. No day has a say in the choice that is scored on it.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -95,6 +95,8 @@ class Choice:
 def choose(days: Days, overrides: Overrides = Overrides()) -> Choice:
     """Fit every candidate on `days`, and pick one."""
     _check_learnable(days)
+    if len(days.tickers) == 1:  # a basket would only be that stock under another name
+        overrides = replace(overrides, features="stocks")
     candidates = _fit_candidates(days, overrides)
     first_test = math.ceil(_FIRST_TRAINING_SHARE * len(days))
     folds = walk_forward(len(days), first_test, step=math.ceil((len(days) - first_test) / _FOLDS))

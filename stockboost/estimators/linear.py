@@ -109,7 +109,10 @@ class LogisticRegression(_LinearClassifier):
 
 
 class LinearDiscriminantAnalysis(_Projector, _LinearClassifier):
-    """A classifier with one covariance for all classes, and the projection that best separates them."""
+    """A classifier with one covariance for all classes, and the projection that best separates them.
+
+    `solver` has no effect: `shrinkage` and `transform` work with any.
+    """
 
     _kind, _settings_type = "lda", LdaSettings
 
@@ -117,6 +120,7 @@ class LinearDiscriminantAnalysis(_Projector, _LinearClassifier):
         self,
         n_components: int | float | str | None = None,
         *,
+        solver: str = "svd",
         shrinkage: float | str | None = None,
         threshold: float = 0.5,
     ) -> None:

@@ -36,6 +36,8 @@ class Predictor(Adapter):
         labels = column_or_1d(y, warn=True)
         assert_all_finite(labels, input_name="y")
         target, classes = self._encode_target(labels)
+        if np.isscalar(sample_weight):
+            sample_weight = np.full(len(labels), sample_weight)
         examples = Examples(features, target, len(classes), sample_weight, preprocessing.category_counts)
         examples = self._with_class_weights(examples, labels)
         threshold = self._threshold(len(classes))

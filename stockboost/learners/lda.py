@@ -192,8 +192,10 @@ def _within_classes(
     varying = varies(within + between, mean + offset)
     if not varying.any():
         raise StockboostError("Every feature is constant, so LDA cannot tell the classes apart.")
-    per_unit = varying / np.sqrt(np.where(varying, np.maximum(within, _MIN_WITHIN * between), 1))
+    within = np.maximum(within, _MIN_WITHIN * between)
+    per_unit = varying / np.sqrt(np.where(varying, within, 1))
     if tall:
+        np.fill_diagonal(covariance, within)
         return per_unit, axes_of_covariance(covariance * np.outer(per_unit, per_unit))
     return per_unit, axes_of_rows(residuals * per_unit, total)
 

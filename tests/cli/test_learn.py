@@ -31,6 +31,21 @@ def test_show_has_every_rule_the_basket_and_each_stocks_share(cli):
     assert sum(stock["share"] for stock in learned["shares"]) == pytest.approx(1)
 
 
+def test_the_stocks_are_listed_from_the_highest_net_share_to_the_lowest(cli):
+    shares = json.loads(cli("learn", "--format", "json").stdout)["shares"]
+    nets = [stock["net"] for stock in shares]
+    assert nets == sorted(nets, reverse=True)
+    first_line = next(line for line in cli("learn").stdout.splitlines() if line.startswith("MSFT "))
+    assert first_line.split()[::3] == [stock["stock"] for stock in shares[::10]]
+
+
+def test_one_stock_needs_no_basket_and_cannot_fit_every_day(cli):
+    text = cli("learn", "--tickers", "MSFT").stdout
+    assert "basket" not in text
+    assert "Boosting stopped at 500 stumps" in text
+    assert "Boosting stopped" not in cli("learn", "--tickers", "MSFT", "--rounds", 500).stdout
+
+
 def test_the_cost_of_fitting_every_day_is_the_gap_in_the_table(cli):
     full, few, *_ = json.loads(cli("learn", "--format", "json").stdout)["tried"]
     assert (full["training"], few["stumps"]) == (1, 10)

@@ -181,3 +181,16 @@ def test_two_class_lda_has_scikit_learns_coefficients():
 def test_all_components_invert():
     fitted = PCA(random_state=0).fit(FLOWERS)
     assert fitted.inverse_transform(fitted.transform(FLOWERS)) == pytest.approx(FLOWERS.to_numpy())
+
+
+def test_one_number_weighs_every_row_as_in_scikit_learn():
+    ours = estimators.Ridge().fit(FLOWERS, IRIS.target, sample_weight=0.01)
+    theirs = linear_model.Ridge().fit(FLOWERS, IRIS.target, sample_weight=0.01)
+    assert ours.coef_ == pytest.approx(theirs.coef_)
+
+
+def test_a_column_that_marks_one_class_leaves_lda_exact_on_the_others():
+    marked = FLOWERS.assign(is_setosa=SPECIES == "setosa")
+    lda = estimators.LinearDiscriminantAnalysis(solver="lsqr")
+    with_mark, without = (lda.fit(X, SPECIES).predict_proba(X) for X in (marked, FLOWERS))
+    assert with_mark == pytest.approx(without, abs=1e-7)

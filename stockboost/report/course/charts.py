@@ -13,7 +13,7 @@ from stockboost.course.model import inputs_of, margins, vote_shares
 from stockboost.evaluation.intervals import wilson_interval
 from stockboost.learners.model import Model
 from stockboost.report.charts import BLUE, GREY, ORANGE, PALETTE, short
-from stockboost.report.course.model import largest_first
+from stockboost.report.course.model import by_net_share, largest_first
 from stockboost.report.document import Chart
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def margins_chart(model: Model, days: Days) -> Chart:
 
 def shares_chart(model: Model) -> Chart:
     tickers, shares = inputs_of(model).tickers, vote_shares(model)
-    order = largest_first(shares.net)[:_MOST_STOCKS]
+    order = by_net_share(shares, _MOST_STOCKS)
 
     def draw(figure: Figure) -> None:
         axes, places, through = figure.subplots(), range(len(order)), shares.through_baskets[order]

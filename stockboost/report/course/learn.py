@@ -7,7 +7,7 @@ from typing import Any
 
 from stockboost.course.choosing import CLEAR_LEAD, FEW_STUMPS, Choice, lead_over
 from stockboost.course.days import DIRECTIONS
-from stockboost.course.fitting import BoostingOptions
+from stockboost.course.fitting import MOST_STUMPS, BoostingOptions
 from stockboost.course.model import hits, hits_by_size, inputs_of, stumps_of, vote_shares
 from stockboost.course.selection import DaySelection
 from stockboost.course.trace import trace
@@ -19,8 +19,9 @@ from stockboost.report.course.charts import Curve, curves_chart, margins_chart, 
 from stockboost.report.course.model import (
     FEATURE_NAMES,
     NOT_A_FORECAST,
+    SHARES_TITLE,
     baskets_table,
-    largest_first,
+    by_net_share,
     option_name,
     shares_note,
     shares_table,
@@ -32,6 +33,9 @@ from stockboost.report.document import Listing, Report, Section, Table
 from stockboost.report.text import wrap
 
 _STUMPS_PRINTED, _STOCKS_PRINTED, _STOCKS_A_COLUMN = 10, 30, 10
+_STOPPED_AT_LIMIT = (
+    f"Boosting stopped at {MOST_STUMPS} stumps, with training days still wrong. --rounds sets the number."
+)
 
 
 def learn_report(
@@ -71,6 +75,7 @@ def learn_report(
         *([replace(baskets_table(model), page_only=True)] if inputs_of(model).baskets else []),
         _options_table(choice),
         *_cost_of_fitting(choice),
+        *([_STOPPED_AT_LIMIT] if _stopped_at_limit(choice) else []),
         *other_stumps,
         *(trace_sections(choice, traced(), accuracy) if with_trace else []),
         _closing(saved_to),
@@ -126,15 +131,13 @@ def _split(stumps: Table) -> tuple[Table, list[Table]]:
 def _shares(choice: Choice) -> Listing:
     """In columns of ten stocks, side by side."""
     tickers, shares = choice.days.tickers, vote_shares(choice.model)
-    order = largest_first(shares.net)[:_STOCKS_PRINTED]
-    cells = [f"{short(tickers[at], 8):<8}{shares.total[at]:7.1%}{shares.net[at]:+9.1%}" for at in order]
+    order = by_net_share(shares, _STOCKS_PRINTED)
+    cells = [f"{short(tickers[at], 8):<8}{shares.net[at]:+7.1%}{shares.total[at]:9.1%}" for at in order]
     rows = [cells[at::_STOCKS_A_COLUMN] for at in range(min(len(cells), _STOCKS_A_COLUMN))]
-    heading = [f"{'stock':<8}{'share':>7}{'net':>9}"] * len(rows[0])
+    heading = [f"{'stock':<8}{'net':>7}{'share':>9}"] * len(rows[0])
     lines = [(" " * 10).join(row) for row in [heading, *rows]]
-    some = f", for the first {len(order)} stocks" if len(tickers) > len(order) else ""
-    return Listing(
-        f"Each stock's share of the vote{some}", [*lines, *wrap(shares_note(choice.model)).splitlines()]
-    )
+    some = f" (the {len(order)} farthest from 0)" if len(tickers) > len(order) else ""
+    return Listing(SHARES_TITLE + some, [*lines, *wrap(shares_note(choice.model)).splitlines()])
 
 
 def _options_table(choice: Choice) -> Table:
@@ -151,10 +154,10 @@ def _options_table(choice: Choice) -> Table:
         ["features", "rate", "stumps", "training days", *scores],
         list(rows.values()),
         dict.fromkeys(["training days", *scores], ".1%"),
-        note=f"The unseen days are the last {len(choice.validation_days):,}, answered in blocks by stumps "
-        f"learned from the days before each. Chose {chosen}: the first that no other beats on them by "
-        f"{CLEAR_LEAD} standard errors. For the estimate at the top, this choice too was made before each "
-        "block.",
+        note=f"The unseen days are the last {len(choice.validation_days):,}. They are answered in blocks, "
+        f"each by stumps learned from earlier days only. Chose {chosen}, the first option that no other "
+        f"beats clearly (by {CLEAR_LEAD} standard errors). The estimate at the top repeats that choice "
+        "before each block.",
     )
 
 
@@ -170,6 +173,11 @@ def _cost_of_fitting(choice: Choice) -> list[str]:
     change = f"{'costs' if points >= 0 else 'gains'} {abs(points):.1f} points"
     noise = ": within noise" if abs(lead_over(full, few)) <= Z_95 else ""
     return [f"{going_on} {change} on unseen days against stopping at {FEW_STUMPS} stumps{noise}."]
+
+
+def _stopped_at_limit(choice: Choice) -> bool:
+    at_limit = choice.chosen.limit is None and len(stumps_of(choice.model)) == MOST_STUMPS
+    return at_limit and not hits(choice.model, choice.days).all()
 
 
 def _closing(saved_to: Path | None) -> str:

@@ -8,7 +8,14 @@ import numpy as np
 from stockboost.arrays import Floats
 from stockboost.course.days import DIRECTIONS
 from stockboost.course.fitting import BoostingOptions
-from stockboost.course.model import adaboost_of, check_is_of_days, inputs_of, stumps_of, vote_shares
+from stockboost.course.model import (
+    VoteShares,
+    adaboost_of,
+    check_is_of_days,
+    inputs_of,
+    stumps_of,
+    vote_shares,
+)
 from stockboost.learners.model import Model
 from stockboost.learners.stump import Stump
 from stockboost.report.document import Table
@@ -17,6 +24,7 @@ FEATURE_NAMES = {"all": "stocks and basket", "stocks": "single stocks"}
 NOT_A_FORECAST = (
     "The answer is about the day whose prices are given. It is not a forecast and cannot be traded."
 )
+SHARES_TITLE = "Each stock's share of the vote, from the highest net to the lowest"
 _REVERSAL = "A stump that reverses the one before it takes back part of a vote that went too far."
 #: How many weights are listed of a model's only basket, and of each if it has several.
 _HOLDINGS_OF_ONE, _HOLDINGS_OF_EACH = 40, 6
@@ -79,10 +87,10 @@ def shares_table(model: Model) -> Table:
     columns = ["stock", "share", "own stumps", "through basket", "net"]
     rows = [
         (tickers[at], shares.total[at], shares.own[at], shares.through_baskets[at], shares.net[at])
-        for at in largest_first(shares.net)
+        for at in by_net_share(shares)
     ]
     return Table(
-        "Each stock's share of the vote",
+        SHARES_TITLE,
         columns,
         rows,
         dict.fromkeys(columns[1:], ".1%") | {"net": "+.1%"},
@@ -93,9 +101,14 @@ def shares_table(model: Model) -> Table:
 def shares_note(model: Model) -> str:
     basket = "The basket's vote is split among its stocks. " if inputs_of(model).baskets else ""
     return (
-        f"{basket}Stumps that pull against each other cancel: net is the share that a rise of the stock "
-        "turns to up, less the share that it turns to down."
+        f"{basket}Net is the share that votes up when the stock rises, less the share that then votes down. "
+        "`stockboost study` says which links last from year to year."
     )
+
+
+def by_net_share(shares: VoteShares, most: int | None = None) -> list[int]:
+    """The stocks from the highest net share to the lowest. If there are too many, those nearest 0 go."""
+    return sorted(largest_first(shares.net)[:most], key=lambda stock: -shares.net[stock])
 
 
 def largest(tickers: Sequence[str], shares: Floats, most: int) -> str:

@@ -20,13 +20,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_PANELS, _MOST_ROWS, _MOST_POINTS, _GROUPS = 6, 20_000, 1000, 10
+_PER_DEVIATION = " Per deviation is the coefficient times the feature's standard deviation."
 
 
 def coefficient_table(model: Model, linear: Coefficients) -> Table:
     if not model.classes:
         rows = list(_coefficients(model, linear.slopes[0], linear.intercepts[0]))
         note = f"One more unit of a feature adds its coefficient to the predicted {model.target or 'value'}."
-        return Table("Coefficients", ["feature", "coefficient", "per deviation"], rows, note=note)
+        columns = ["feature", "coefficient", "per deviation"]
+        return Table("Coefficients", columns, rows, note=note + _PER_DEVIATION)
     with np.errstate(all="ignore"):
         by_class = [
             (str(label), name, slope, np.exp(slope) if at else None, per_deviation)
@@ -43,7 +45,7 @@ def coefficient_table(model: Model, linear: Coefficients) -> Table:
         "Coefficients",
         ["class", "feature", "coefficient", "odds ratio", "per deviation"],
         by_class,
-        note=note,
+        note=note + _PER_DEVIATION,
     )
 
 

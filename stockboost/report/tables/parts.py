@@ -121,9 +121,9 @@ def _decision(model: Model) -> Iterator[str]:
         yield "Its probabilities are calibrated."
     if len(model.classes) == 2:
         threshold = number_text(threshold_of(model))
-        yield f"It answers {model.classes[1]} when the probability of that exceeds {threshold}."
+        yield f"It answers {model.classes[1]} when its probability exceeds {threshold}."
     elif model.class_weights:
-        yield "It answers the class whose probability is highest for that class's rarity."
+        yield "It weighs rare classes more, and answers the class with the highest weighted probability."
 
 
 def _member_rules(model: Model, number: int, detail: Detail) -> Iterator[Keyed]:

@@ -169,7 +169,9 @@ class Wording:
 
 
 def _number(threshold: float) -> str:
-    return number_text(threshold, 10)
+    """Four digits get no separator, since they may be a year."""
+    text = number_text(threshold, 10)
+    return text.replace(",", "") if abs(threshold) < 10_000 else text
 
 
 def depth_within(tree: Tree, lines: int) -> int:

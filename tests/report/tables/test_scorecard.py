@@ -76,7 +76,7 @@ def test_the_summary_joins_steps_where_the_curve_is_flat():
     model = replace(model, training=replace(model.training, importances={"x": 1.0}))
     table = short_scorecard(model, TermSum([term], np.zeros(1), "value"), 30)
     _, values, shares, points = zip(*table.rows[1:], strict=True)
-    assert values[:3] + values[-1:] == ("up to 1,000", "1,000 to 21,000", "21,000 to 23,000", "over 39,000")
+    assert values[:3] + values[-1:] == ("up to 1000", "1000 to 21,000", "21,000 to 23,000", "over 39,000")
     assert shares[:3] == pytest.approx([0.025, 0.5, 0.05])
     assert points == pytest.approx([0, 5, 1, 9, 2, 7, 3, 8], abs=0.011)
     assert "--full" in table.note
