@@ -35,7 +35,7 @@ def noise(random: Random) -> Floats:
 
 
 def is_edge(bars: pd.DataFrame, **options: object) -> bool:
-    return sb.backtest(bars, jobs=1, **options).to_dict()["edge"]
+    return sb.backtest(bars, jobs=1, **options).edge
 
 
 def average_cross(bars: pd.DataFrame) -> pd.Series:

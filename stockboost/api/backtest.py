@@ -14,16 +14,16 @@ import pandas as pd
 from stockboost.api.bars import BarOptions, load_bars, load_market, price_paths
 from stockboost.api.keywords import Keywords, paths_among
 from stockboost.api.results import FilePath, Result
+from stockboost.api.trading_results import write_tables
 from stockboost.data.dated import read_dated
 from stockboost.data.options import ReadOptions
 from stockboost.data.prices import PricesLike
 from stockboost.errors import StockboostError, notices
-from stockboost.files import refuse_overwriting, write_atomically
+from stockboost.files import refuse_overwriting
 from stockboost.learners.recipe import Recipe
 from stockboost.report.backtest.assembly import backtest_report
 from stockboost.report.backtest.tickers import tickers_report
 from stockboost.report.document import Report
-from stockboost.report.spreadsheet import to_csv
 from stockboost.tables.frames import naming_file
 from stockboost.trading.backtest import Backtest
 from stockboost.trading.experiment import Experiment
@@ -45,6 +45,12 @@ class BacktestResult(Result):
     def __init__(self, make_report: Callable[[], Report], tests: Backtest | Mapping[str, Backtest]) -> None:
         super().__init__(make_report)
         self._tests = tests
+
+    @property
+    def edge(self) -> bool:
+        """Whether the result is some evidence of an edge; with `tickers`, on any of them."""
+        tests = [self._tests] if isinstance(self._tests, Backtest) else self._tests.values()
+        return any(not test.doubts for test in tests)
 
     @cached_property
     def trades(self) -> pd.DataFrame:
@@ -120,11 +126,8 @@ def backtest(
         """The user's tables are read after the bars, whose clock they are put on."""
         own, kind = (signals, "signal") if positions is None else (positions, "position")
         source = recipe or OwnSignals.from_table(read_dated(own, reading, bars=traded), kind)  # type: ignore[arg-type]
-        trading, extras, schedule = (
-            keywords[TradeOptions],
-            features.extras(reading, traded),
-            keywords[Schedule],
-        )
+        trading, schedule = keywords[TradeOptions], keywords[Schedule]
+        extras = features.extras(reading, traded)
         return Experiment(
             source, trading, features, extras, schedule, confidence or 0.0, *bar_options.days(), seed
         )
@@ -144,10 +147,7 @@ def backtest(
                 if training and isinstance(save_as, str | PathLike):
                     _save(training, test, bar_options, price_paths(prices), Path(save_as), seed, jobs)
         result = BacktestResult(lambda: backtest_report(test, sources), test)
-    for path, name in ((trades, "trades"), (equity, "equity")):
-        if path:
-            write_atomically(Path(path), to_csv(getattr(result, name)))
-            notices.info(f"Wrote {path}.")
+    write_tables(result, trades=trades, equity=equity)
     return result
 
 

@@ -9,11 +9,13 @@ import pandas as pd
 
 from stockboost.api.bars import BarOptions, Loaded, load_market, price_paths
 from stockboost.api.keywords import Keywords, paths_among
-from stockboost.api.results import Result
+from stockboost.api.results import FilePath, Result
+from stockboost.api.trading_results import write_tables
 from stockboost.data.dated import read_dated
 from stockboost.data.options import ReadOptions
 from stockboost.data.prices import PricesLike
 from stockboost.errors import StockboostError
+from stockboost.files import refuse_overwriting
 from stockboost.inputs.features import FeatureSettings
 from stockboost.learners.recipe import Recipe
 from stockboost.report.portfolio import portfolio_report
@@ -75,6 +77,9 @@ def portfolio(
     settings: Mapping[str, Any] | None = None,
     reduce: str | None = None,
     scale: bool | None = None,
+    equity: FilePath | None = None,
+    trades: FilePath | None = None,
+    holdings: FilePath | None = None,
     seed: int = 0,
     jobs: int | None = None,
     **options: Any,
@@ -90,6 +95,8 @@ def portfolio(
     )
     if keywords[BarOptions].ticker:
         raise StockboostError("A portfolio takes tickers, not ticker.")
+    inputs = [*price_paths(prices), *paths_among(weights), *keywords[FeatureOptions].paths]
+    refuse_overwriting(inputs, paths_among(equity, trades, holdings))
     if learner is not None and weights is None:
         recipe = Recipe.parse(learner, settings or {}, reduce, scale)
         interval = Interval.parse("1w" if rebalance is None else rebalance)
@@ -105,8 +112,9 @@ def portfolio(
     else:
         raise StockboostError("Give either --learner, to rank the tickers, or --weights, to trade your own.")
     assessment = assess(market, targets, ranking.leaks if ranking else None)
-    paths = [*price_paths(prices), *paths_among(weights), *keywords[FeatureOptions].paths]
-    return PortfolioResult(assessment, ranking, [str(path) for path in paths])
+    result = PortfolioResult(assessment, ranking, [str(path) for path in inputs])
+    write_tables(result, equity=equity, trades=trades, holdings=holdings)
+    return result
 
 
 class _Prices(NamedTuple):

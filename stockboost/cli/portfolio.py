@@ -7,7 +7,7 @@ import stockboost
 from stockboost.cli import bar_options, options
 from stockboost.cli.feature_options import barrier_options, feature_options
 from stockboost.cli.learner_options import learner_options
-from stockboost.cli.output import emit, emit_frame
+from stockboost.cli.output import emit
 from stockboost.cli.reading import reading_options
 from stockboost.files import refuse_overwriting
 
@@ -41,15 +41,7 @@ from stockboost.files import refuse_overwriting
 @options.option_group("Training", *bar_options.WALK, options.seed, options.jobs)
 @options.option_group("Bars", *bar_options.BARS)
 @options.option_group("Reading files", reading_options)
-def portfolio(
-    prices: tuple[Path, ...],
-    output_format: str,
-    html: Path | None,
-    equity: Path | None,
-    trades: Path | None,
-    holdings: Path | None,
-    **keywords: Any,
-) -> None:
+def portfolio(prices: tuple[Path, ...], output_format: str, html: Path | None, **keywords: Any) -> None:
     """Hold the best of many tickers, or trade your own weights.
 
     With --learner, one model learns from all the tickers which of them will beat the others until the next
@@ -62,12 +54,5 @@ def portfolio(
       stockboost portfolio prices/ --weights weights.csv --commission 0.05% --html out.html
     """
     inputs = [*prices, keywords["weights"], keywords["features"], *keywords["with_"]]
-    refuse_overwriting(inputs, [html, equity, trades, holdings])
-    result = stockboost.portfolio(prices, **keywords)
-    if equity:
-        emit_frame(result.equity, equity)
-    if trades:
-        emit_frame(result.trades, trades)
-    if holdings:
-        emit_frame(result.holdings, holdings)
-    emit(result.report, output_format, html)
+    refuse_overwriting(inputs, [html, keywords["equity"], keywords["trades"], keywords["holdings"]])
+    emit(stockboost.portfolio(prices, **keywords).report, output_format, html)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from stockboost.evaluation.explanation import column_importances
 from stockboost.messages import counted, moment, some
-from stockboost.report.backtest import parts
+from stockboost.report import trading_parts as parts
 from stockboost.report.charts import BLUE, GREY, bar_chart
 from stockboost.report.document import Chart, Report, Section, Table
 from stockboost.trading.performance import returns_by_year
@@ -21,7 +22,7 @@ from stockboost.trading.portfolio.skill import RankCorrelation, rank_correlation
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-TICKERS_DRAWN, FEATURES_DRAWN = 20, 15
+TICKERS_DRAWN = 20
 SURVIVORSHIP = (
     "A list of tickers chosen today flatters the past: it lacks those that failed, and holds the survivors "
     "from before anyone knew them."
@@ -50,7 +51,7 @@ def portfolio_report(assessment: Assessment, ranking: Ranking | None, files: Seq
         "figures": accounts.figures
         | {"profit_without_costs": assessment.equity_without_costs[-1] - market.deposit},
         "buy_and_hold": assessment.baseline.figures,
-        "luck": assessment.luck._asdict() | {"chance": assessment.luck.chance},
+        "luck": parts.luck_data(assessment.luck),
         "years": parts.yearly_data(dates, curves),
         "profit_by_ticker": accounts.profits_by_ticker().to_dict(),
         "latest_weights": latest.to_dict(),
@@ -59,7 +60,8 @@ def portfolio_report(assessment: Assessment, ranking: Ranking | None, files: Seq
         correlation = rank_correlation(ranking.scores, ranking.outcomes)
         fifths = returns_by_fifth(ranking.scores, ranking.outcomes)
         verdict.append(_correlation_line(correlation))
-        sections += [_fifths_table(fifths, ranking), _fifths_chart(fifths, ranking), *_importances(ranking)]
+        sections += [_fifths_table(fifths, ranking), _fifths_chart(fifths, ranking)]
+        sections += parts.reliance(column_importances(ranking.forecast.model))
         data |= {
             "rank_correlation": correlation._asdict(),
             "returns_by_fifth": fifths,
@@ -86,10 +88,10 @@ def portfolio_report(assessment: Assessment, ranking: Ranking | None, files: Seq
 
 
 def _verdict(assessment: Assessment) -> list[str]:
-    own, baseline, doubts = assessment.accounts.figures, assessment.baseline.figures, assessment.doubts
-    judgement = f"No evidence of an edge: {'; '.join(doubts)}." if doubts else "Some evidence of an edge."
+    own, baseline = assessment.accounts.figures, assessment.baseline.figures
+    is_beaten = baseline["net_profit"] > own["net_profit"]
     return [
-        judgement,
+        parts.headline(assessment.doubts, ", though holding every ticker made more" if is_beaten else ""),
         f"Net result {own['net_profit']:+,.2f} ({own['net_return']:+.1%}) after costs of "
         f"{own['costs']:,.2f}; all the tickers held equally made {baseline['net_return']:+.1%}.",
         parts.luck_line(assessment.luck, "weights"),
@@ -103,6 +105,8 @@ def _cautions(assessment: Assessment) -> Iterator[str]:
         yield f"The account lost everything on {moment(accounts.dates[(accounts.equity <= 0).argmax()])}."
     if assessment.doubts:
         return
+    if (spread := assessment.spread_that_ends_the_lead) is not None:
+        yield f"A further spread of about {spread:.2%} would use up its lead over holding every ticker."
     by_ticker = accounts.profits_by_ticker()
     if len(by_ticker) > 3 and by_ticker.iloc[0] > by_ticker.sum() / 2:
         yield f"Most of the profit comes from one ticker, {by_ticker.index[0]}."
@@ -116,7 +120,8 @@ def _correlation_line(correlation: RankCorrelation) -> str:
         return "Rank correlation of score and outcome: there are too few rebalances to tell."
     return (
         f"Rank correlation of score and outcome: {correlation.value:+.3f} "
-        f"(95% interval {correlation.low:+.3f} to {correlation.high:+.3f}); chance gives 0."
+        f"(95% interval {correlation.low:+.3f} to {correlation.high:+.3f}); "
+        + ("that may be chance." if correlation.low <= 0 <= correlation.high else "chance gives 0.")
     )
 
 
@@ -125,9 +130,8 @@ def _terms(assessment: Assessment, ranking: Ranking | None) -> str:
     market, figures = accounts.market, accounts.figures
     source = "held at your weights"
     if ranking:
-        recipe, folds = ranking.strategy.recipe, counted(len(ranking.forecast.refits), "walk-forward fold")
-        learner = " then ".join(filter(None, [recipe.reduce, recipe.kind]))
-        source = f"ranked every {ranking.strategy.interval} by {learner} in {folds}"
+        strategy = ranking.strategy
+        source = f"ranked every {strategy.interval} by {ranking.forecast.describe(strategy.recipe)}"
     sentences = [
         f"{counted(len(market.tickers), 'ticker')} from {moment(accounts.dates[0])} to "
         f"{moment(accounts.dates[-1])}, {source}.",
@@ -173,14 +177,6 @@ def _fifths_chart(fifths: Sequence[float], ranking: Ranking) -> Chart:
 def _a_period(ranking: Ranking) -> str:
     interval = ranking.strategy.interval
     return f"one {interval}" if interval.count == 1 else str(interval)
-
-
-def _importances(ranking: Ranking) -> Iterator[Chart]:
-    model = ranking.forecast.model
-    names = model.names.features
-    if (shares := model.predictor.importances(len(names))) is not None:
-        largest = pd.Series(shares, names).nlargest(FEATURES_DRAWN)
-        yield bar_chart("What the latest model relied on", list(largest.index), list(largest), "importance")
 
 
 def _profits_chart(profits: pd.Series) -> Iterator[Chart]:

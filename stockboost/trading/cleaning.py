@@ -1,4 +1,6 @@
-"""Leaving out the bars at which nobody could have traded: fillers, and lone prices that are far off."""
+"""Leaving out the bars at which nobody could have traded: fillers, and prices that are far off."""
+
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,8 @@ BarArrays = dict[str, np.ndarray]
 
 #: A slipped decimal point gives ten times the price, less whatever the price itself moved.
 _SPIKE = 8
+#: A jump that is undone within this many bars was a bad price or a real move, and no split.
+LASTING_BARS = 5
 
 
 def tradable_bars(bars: BarArrays, ticker: str, findings: Findings) -> BarArrays:
@@ -33,14 +37,20 @@ def _spikes(bars: BarArrays) -> np.ndarray:
     # At either end, the bar's own prices stand in for the missing neighbour. A collapse on the last bar is
     # kept, as a company's last day may be one.
     before, after = np.append(opens[0], closes[:-1]), np.append(opens[1:], min(opens[-1], closes[-1]))
-    spikes = np.logical_or.reduce(_is_far_from(prices, before, after))
-    if (adjusted := bars.get("adjusted_close")) is not None:
-        spikes[1:-1] |= _is_far_from(adjusted[1:-1], adjusted[:-2], adjusted[2:]) & (adjusted[1:-1] > 0)
+    too_high, too_low = _SPIKE * np.maximum(before, after), np.minimum(before, after) / _SPIKE
+    spikes = ((prices > too_high) | (prices < too_low)).any(axis=0) | in_excursions(closes, _SPIKE)
     return spikes & ~spikes.all()
 
 
-def _is_far_from(prices: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    return (prices > _SPIKE * np.maximum(before, after)) | (prices < np.minimum(before, after) / _SPIKE)
+def in_excursions(values: np.ndarray, factor: float) -> np.ndarray:
+    """Whether each value lies between a jump by over `factor` and a jump back that soon follows it."""
+    steps = values[1:] / values[:-1]
+    inside = np.zeros(len(values), bool)
+    for out, back in pairwise(np.flatnonzero((steps > factor) | (steps < 1 / factor)) + 1):
+        is_undone = 1 / factor < values[back] / values[out - 1] < factor
+        if is_undone and back - out <= LASTING_BARS and not inside[out - 1]:
+            inside[out:back] = True
+    return inside
 
 
 def _fillers(bars: BarArrays) -> np.ndarray:

@@ -12,7 +12,6 @@ from stockboost.evaluation.explanation import column_importances
 from stockboost.inputs.features import FeatureSettings
 from stockboost.learners.model import Model
 from stockboost.learners.recipe import Recipe
-from stockboost.messages import counted
 from stockboost.tables.dataset import Dataset
 from stockboost.tables.frames import Label, TableError
 from stockboost.trading.distances import Distance
@@ -21,7 +20,7 @@ from stockboost.trading.features import compute_features
 from stockboost.trading.labels import SIGNALS, Labelling, label_bars
 from stockboost.trading.leaks import leaks_in
 from stockboost.trading.signals import Signals
-from stockboost.trading.walkforward import Schedule, fit_latest, walk_forward
+from stockboost.trading.walkforward import Forecast, Schedule, fit_latest, walk_forward
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class TrainingBars:
                 f"warm up, {to_train:,} to train on, a gap of {gap:,} and 2 to trade. Give more bars, or a "
                 "lower --min-train."
             )
-        predicted, probabilities, refits, model = walk_forward(
+        forecast = walk_forward(
             self.dataset,
             self.label_ends,
             strategy.recipe,
@@ -85,17 +84,15 @@ class TrainingBars:
             jobs=jobs,
         )
         decision = Decision(self.dataset.classes, strategy.confidence, strategy.labelling.dead_zone)
-        learner = " then ".join(filter(None, [strategy.recipe.reduce, strategy.recipe.kind]))
-        folds = counted(len(refits), "walk-forward fold")
         return replace(
-            decision.signals(self.bars, predicted, probabilities, model, strategy.features),
-            start=skipped + refits[0].rows.start,
+            decision.signals(self.bars, forecast, strategy.features),
+            start=skipped + forecast.refits[0].rows.start,
             horizon=strategy.labelling.horizon,
-            source=f"predicted by {learner} in {folds}{decision.describe()}",
+            source=f"predicted by {forecast.describe(strategy.recipe)}{decision.describe()}",
             leaks=self.leaks,
             refits=[
                 refit._replace(rows=slice(skipped + refit.rows.start, skipped + refit.rows.stop))
-                for refit in refits
+                for refit in forecast.refits
             ],
         )
 
@@ -115,36 +112,24 @@ class Decision:
     confidence: float
     dead_zone: Distance | None
 
-    def signals(
-        self,
-        bars: pd.DataFrame,
-        predicted: Floats,
-        probabilities: Floats | None,
-        model: Model,
-        features: FeatureSettings,
-    ) -> Signals:
-        """The answers are for the last of `bars`. A NaN gives no signal."""
-        start = len(bars) - len(predicted)
-        if probabilities is None:
-            sides, name, estimates = (
-                self._sides_of_returns(bars[start:], predicted),
-                "predicted_return",
-                predicted,
-            )
+    def signals(self, bars: pd.DataFrame, forecast: Forecast, features: FeatureSettings) -> Signals:
+        """The forecast is for the last of `bars`. A NaN gives no signal."""
+        predicted, start = forecast.predicted, len(bars) - len(forecast.predicted)
+        if forecast.probabilities is None:
+            sides = self._sides_of_returns(bars[start:], predicted)
+            name, estimates = "predicted_return", predicted
         else:
             class_sides = np.array([SIGNALS[str(label)] for label in self.classes])
-            numbers = np.nan_to_num(predicted).astype(int)
-            sides = class_sides[numbers] * (
-                probabilities[np.arange(len(numbers)), numbers] >= self.confidence
-            )
-            name, estimates = "probability", probabilities @ (class_sides > 0)
+            is_sure = forecast.confidences >= self.confidence
+            sides = class_sides[np.nan_to_num(predicted).astype(int)] * is_sure
+            name, estimates = "probability", forecast.probabilities @ (class_sides > 0)
         return Signals(
             np.pad(sides.astype(np.int8), (start, 0)),
             start,
             "forecast",
             from_outside=bool(features.own_columns or features.others),
             estimates={name: np.pad(estimates, (start, 0), constant_values=np.nan)},
-            importances=column_importances(model),
+            importances=column_importances(forecast.model),
         )
 
     def describe(self) -> str:

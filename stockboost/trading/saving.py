@@ -26,6 +26,7 @@ from stockboost.trading.forecasts import Decision, Strategy
 from stockboost.trading.labels import SIGNALS
 from stockboost.trading.signals import Signals
 from stockboost.trading.timeframes import bar_seconds, timeframe_name
+from stockboost.trading.walkforward import Forecast
 
 
 def whole_strategy(
@@ -99,11 +100,9 @@ class StrategyOnBars:
                 f"The strategy learnt from bars up to {self.model.training.last}, and too few of these are "
                 "later. Give later bars, or save a strategy with an earlier --to."
             )
-        predicted, probabilities = self.model.answer(self.features[start:stop], jobs)
+        forecast = Forecast.of_one_model(self.model, self.features[start:stop], jobs)
         return replace(
-            self.decision.signals(
-                self.bars[:stop], predicted, probabilities, self.model, self.inputs.features
-            ),
+            self.decision.signals(self.bars[:stop], forecast, self.inputs.features),
             horizon=self.horizon,
             source=f"predicted by a saved {self.model.kind} model, never refitted{self.decision.describe()}",
         )
@@ -111,10 +110,9 @@ class StrategyOnBars:
     def latest_signal(self) -> dict[str, Any]:
         """The latest bar's date, the signal at its close, the probabilities behind it, and the exits."""
         classes, latest = self.model.classes, self.bars[-1:]
-        predicted, probabilities = self.model.answer(self.features[-1:])
-        [side] = self.decision.signals(
-            latest, predicted, probabilities, self.model, self.inputs.features
-        ).sides
+        forecast = Forecast.of_one_model(self.model, self.features[-1:])
+        predicted, probabilities = forecast.predicted, forecast.probabilities
+        [side] = self.decision.signals(latest, forecast, self.inputs.features).sides
         answer = {"date": date_texts(self.bars, [-1])[0], "signal": int(side), "prediction": predicted[0]}
         if probabilities is not None:
             answer["prediction"] = classes[predicted[0]]

@@ -18,7 +18,7 @@ from stockboost.arrays import Floats
 from stockboost.errors import StockboostError
 from stockboost.messages import quoted
 from stockboost.tables.frames import TableError
-from stockboost.trading.cleaning import BarArrays
+from stockboost.trading.cleaning import LASTING_BARS, BarArrays, in_excursions
 from stockboost.trading.findings import Finding, Findings
 from stockboost.trading.timeframes import after_gaps
 
@@ -31,8 +31,6 @@ _USUAL_BARS = 20
 _PANIC_VOLUME, _PANIC_RANGE = 3, 4  # times the usual
 #: A price that usually moves this much in a bar needs no split to jump.
 _RESTLESS = 0.15
-#: A jump that is undone within this many bars was a bad price, or a real move.
-_LASTING_BARS = 5
 #: A smaller step in the adjustment is rounding, and a larger one is a split or a spin-off.
 _LEAST_DIVIDEND, _LARGEST_DIVIDEND = 1e-5, 0.15
 
@@ -80,20 +78,21 @@ def find_adjustment(
         steps = _adjustment_steps(bars["adjusted_close"] / bars["close"])
         is_split = np.abs(np.log(steps)) > _LARGEST_DIVIDEND
         ratios, by_dividends = np.where(is_split, steps, 1), np.where(is_split, 1, steps).cumprod()
-    elif jumps := [at for at in _jumps(bars) if at not in stated]:
-        may_split = ~after_gaps(bars["date"]) & infer
-        for at in jumps:
-            ratios[at] = _ratio_at(bars, at) if may_split[at] and not _is_jump_back(bars, at) else 1
-            if ratios[at] != 1 and (undone_at := _undone_at(bars, at)) is not None:
-                apparent = np.ones(len(ratios)) if apparent is None else apparent
-                apparent[at:undone_at] *= ratios[at]
-                ratios[at] = 1
-            day = str(bars["date"][at].astype("datetime64[D]"))
-            if ratios[at] == 1:
-                move = bars["close"][at] / bars["close"][at - 1] - 1
-                findings.real_moves.append(Finding(ticker, day, f"{move:+.0%}"))
-            else:
-                findings.splits.append(Finding(ticker, day, _in_words(ratios[at])))
+        infer = False
+    jumps = [at for at in _jumps(bars, ratios) if at not in stated]
+    for at, is_after_gap in zip(jumps, after_gaps(bars["date"])[jumps] if jumps else [], strict=True):
+        may_split = infer and not is_after_gap and not _is_jump_back(bars, at)
+        ratio, day = _ratio_at(bars, at) if may_split else 1, str(bars["date"][at].astype("datetime64[D]"))
+        if ratio != 1 and (undone_at := _undone_at(bars, at)) is not None:
+            apparent = np.ones(len(ratios)) if apparent is None else apparent
+            apparent[at:undone_at] *= ratio
+            ratio = 1
+        if ratio == 1:
+            move = ratios[at] * bars["close"][at] / bars["close"][at - 1] - 1
+            findings.real_moves.append(Finding(ticker, day, f"{move:+.0%}"))
+        else:
+            ratios[at] = ratio
+            findings.splits.append(Finding(ticker, day, _in_words(ratio)))
     ratios[list(stated)] = list(stated.values())
     return Adjustment(ratios.cumprod(), by_dividends, apparent)
 
@@ -101,25 +100,27 @@ def find_adjustment(
 def _adjustment_steps(levels: Floats) -> Floats:
     """From the adjusted close over the close. That depends on later dividends, but its steps do not."""
     known = np.flatnonzero(levels > 0)
+    known = known[~in_excursions(levels[known], math.exp(_LARGEST_DIVIDEND))]  # one of the two was misprinted
     changes = known[1:][np.abs(np.diff(np.log(levels[known]))) > _LEAST_DIVIDEND]
     steps = np.ones(len(levels))
     steps[changes] = (levels[changes] / levels[np.append(known[0], changes)[:-1]]).round(12)
     return steps
 
 
-def _jumps(bars: BarArrays) -> list[int]:
-    factors = np.array([bars["open"][1:], bars["close"][1:]]) / bars["close"][:-1]
+def _jumps(bars: BarArrays, known_splits: Floats) -> list[int]:
+    """The bars that open or close far from the last close, after allowing for the known splits."""
+    factors = np.array([bars["open"][1:], bars["close"][1:]]) * (known_splits[1:] / bars["close"][:-1])
     return (np.flatnonzero(((factors > _JUMP) | (factors < 1 / _JUMP)).any(axis=0)) + 1).tolist()
 
 
 def _is_jump_back(bars: BarArrays, at: int) -> bool:
     """Whether the price was at its new level only a few bars before."""
-    return not _is_at_old_level(bars, at, slice(max(at - 1 - _LASTING_BARS, 0), at)).all()
+    return not _is_at_old_level(bars, at, slice(max(at - 1 - LASTING_BARS, 0), at)).all()
 
 
 def _undone_at(bars: BarArrays, at: int) -> int | None:
     """The bar that closes back at the level before this jump, if one soon does."""
-    is_back = _is_at_old_level(bars, at, slice(at, at + 1 + _LASTING_BARS))
+    is_back = _is_at_old_level(bars, at, slice(at, at + 1 + LASTING_BARS))
     return at + int(is_back.argmax()) if is_back.any() else None
 
 

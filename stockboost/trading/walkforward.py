@@ -3,11 +3,14 @@
 The rows may be of one instrument or of many. They are sorted by date, and every count here is of dates.
 """
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_number
@@ -16,10 +19,12 @@ from stockboost.learners.interface import Answers
 from stockboost.learners.model import Model
 from stockboost.learners.pipeline import fit_dataset
 from stockboost.learners.recipe import Recipe
+from stockboost.messages import counted
 from stockboost.progress import progress
 from stockboost.tables.dataset import Dataset
 from stockboost.tables.frames import TableError
 from stockboost.threads import in_parallel
+from stockboost.trading.labels import BARRIERS
 
 #: By default a model is refitted when its history has grown by this factor, when it is this old, or after
 #: half its window, whichever comes first. No refit's date then depends on how many dates follow it.
@@ -65,9 +70,20 @@ class Forecast(NamedTuple):
     predicted: Floats
     #: (rows, classes); None for a quantity.
     probabilities: Floats | None
+    #: (rows,) the probability of the predicted class, weighted as the model weighs the classes.
+    confidences: Floats
     refits: list[Refit]
     #: The last that was fitted.
     model: Model
+
+    @classmethod
+    def of_one_model(cls, model: Model, features: pd.DataFrame, jobs: int | None = None) -> Forecast:
+        answers = model.answer(features, jobs)
+        return cls(answers.predicted, answers.probabilities, _confidences(answers, model), [], model)
+
+    def describe(self, recipe: Recipe) -> str:
+        learner = " then ".join(filter(None, [recipe.reduce, recipe.kind]))
+        return f"{learner} in {counted(len(self.refits), 'walk-forward fold')}"
 
 
 def walk_forward(
@@ -104,7 +120,7 @@ def walk_forward(
 
     predicted = np.full(len(dataset), np.nan)
     probabilities = np.full((len(dataset), len(dataset.classes)), np.nan)
-    refits, latest = [], None
+    confidences, refits, latest = predicted.copy(), [], None
     fitted = in_parallel(refit, blocks, jobs if in_threads else 1)
     for record, model, answers in progress(fitted, "Walking forward", len(blocks)):
         refits.append(record)
@@ -117,13 +133,14 @@ def walk_forward(
             numbers = np.array([dataset.classes.index(label) for label in model.classes])
             predicted[record.rows], probabilities[record.rows] = numbers[answers.predicted], 0
             probabilities[record.rows, numbers] = answers.probabilities
+            confidences[record.rows] = _confidences(answers, model)
 
     idle = [record.idle for record in refits if record.idle]
     if latest is None:
         raise TableError(idle[-1])
     if idle:
         notices.info(f"{len(idle):,} of {len(refits):,} folds give no signal. In the first: {idle[0]}")
-    return Forecast(predicted, probabilities if dataset.classes else None, refits, latest)
+    return Forecast(predicted, probabilities if dataset.classes else None, confidences, refits, latest)
 
 
 def fit_latest(
@@ -147,7 +164,23 @@ def _fit(training: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Mode
         raise TableError(
             "Every training bar has the same label, so there is nothing to learn. Check --dead-zone."
         )
-    return fit_dataset(training, recipe, seed=seed, jobs=jobs)
+    model = fit_dataset(training, recipe, seed=seed, jobs=jobs)
+    if training.classes != BARRIERS or not {"stop", "target"} <= set(model.classes):
+        return model
+    # The nearer barrier is met more often, which is no reason to trade towards it: weigh the two evenly.
+    stops, targets = np.bincount(training.target)[:2].tolist()
+    weights = (stops + targets) / (2 * stops), (stops + targets) / (2 * targets), 1.0
+    return replace(model, class_weights=weights[: len(model.classes)])
+
+
+def _confidences(answers: Answers, model: Model) -> Floats:
+    if answers.probabilities is None:
+        return np.full(len(answers.predicted), np.nan)
+    probabilities = answers.probabilities
+    if model.class_weights:
+        probabilities = probabilities * model.class_weights
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+    return probabilities[np.arange(len(probabilities)), answers.predicted]
 
 
 class _Calendar:

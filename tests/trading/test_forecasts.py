@@ -68,6 +68,17 @@ def test_confidence_and_a_dead_zone_keep_it_out_of_the_market():
     assert set(signals(dead_zone="0.3%")) == {1, 0, -1}
 
 
+@pytest.mark.parametrize("confidence", [0, 0.6])
+@pytest.mark.parametrize(("stop", "target"), [("1atr", "3atr"), ("3atr", "1atr")])
+def test_unequal_barriers_lean_to_neither_side(stop, target, confidence):
+    options = {"stop_loss": stop, "take_profit": target, "max_bars": 40, "confidence": confidence}
+    bars = wandering(3000, momentum=0.5)
+    sides = sb.backtest(bars, learner="lda", label="barrier", indicators="returns", **options).equity[
+        "signal"
+    ]
+    assert abs(sides[sides != 0].mean()) < 0.4
+
+
 def test_a_position_closes_when_its_forecast_has_expired():
     equity = sb.backtest(BARS, learner="lda", horizon=3, confidence=0.65).equity
     latest = equity["signal"].replace(0, np.nan).ffill(limit=2).fillna(0)

@@ -88,6 +88,21 @@ def test_an_adjusted_close_tells_splits_from_dividends_and_nothing_is_guessed():
     assert split_scales(traded, "2024-01-02=2")[1] == 2
 
 
+def test_a_jump_that_the_adjusted_close_shares_is_named(caplog):
+    assert split_scales(spelt(400, 404, 101, 102, adjusted_close=[400, 404, 101, 102])).tolist() == [1] * 4
+    assert "real move: 2024-01-03 (-75%)" in caplog.text
+
+
+@pytest.mark.parametrize("misprints", [[300], [50, 50], [1]])
+def test_a_misprinted_adjusted_close_rescales_nothing(misprints):
+    adjusted = [100, 100, *misprints, 100]
+    assert (split_scales(spelt(*[100] * len(adjusted), adjusted_close=adjusted)) == 1).all()
+
+
+def test_a_few_bars_in_pounds_among_pence_are_left_out():
+    assert ready(spelt(100, 101, 1.02, 1.01, 1.02, 103, 104))["close"].tolist() == [100, 101, 103, 104]
+
+
 def test_a_missing_adjusted_close_loses_no_dividend():
     bars = ready(spelt(100, 100, 98, 98, adjusted_close=[np.nan, 98, np.nan, 98]))
     assert bars["close"].tolist() == pytest.approx([100, 100, 98, 100])

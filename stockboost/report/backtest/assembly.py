@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
 import pandas as pd
 
-from stockboost.report.backtest import charts, parts
-from stockboost.report.backtest.verdict import headline, span, terms, verdict
-from stockboost.report.charts import bar_chart
+from stockboost.report import trading_parts as parts
+from stockboost.report.backtest import charts
+from stockboost.report.backtest.verdict import judgement, span, terms, verdict
 from stockboost.report.document import Report, Section, Table
 from stockboost.trading.backtest import Backtest, Tuning
 from stockboost.trading.bars import counts_dividends, date_texts
@@ -17,7 +16,6 @@ from stockboost.trading.breakdown import by_hour, by_side, concentrations
 from stockboost.trading.distances import Distance
 
 ROWS_ON_PAGE = 100
-_FEATURES_IN_TEXT, _FEATURES_IN_CHART = 4, 15
 
 _MONEY, _SIGNED = ",.2f", "+,.2f"
 _FIGURES = {
@@ -60,7 +58,7 @@ def backtest_report(test: Backtest, sources: Sequence[str]) -> Report:
                     _breakdown("By hour of entry", hours.assign(hour=hours["hour"].map("{:02}:00".format)))
                 )
             )
-        sections += [*_reliance(test), charts.trades_chart(test)]
+        sections += [*parts.reliance(test.signals.importances), charts.trades_chart(test)]
     if test.tuning:
         sections.append(charts.heat_maps(test, test.tuning))
     if folds:
@@ -107,7 +105,7 @@ def summary_data(test: Backtest) -> dict[str, Any]:
         "first": first,
         "last": last,
         "edge": not test.doubts,
-        "verdict": headline(test),
+        "verdict": judgement(test),
         "looks_ahead": test.looks_ahead,
         "accuracy": test.accuracy and test.accuracy._asdict(),
         "stop_loss": _distance(test.exits.stop),
@@ -115,7 +113,7 @@ def summary_data(test: Backtest) -> dict[str, Any]:
         "dividends_counted": counts_dividends(test.bars),
         "figures": test.run.figures,
         "buy_and_hold": test.buy_and_hold.figures,
-        "luck": test.luck._asdict() | {"chance": test.luck.chance},
+        "luck": parts.luck_data(test.luck),
         "out_of_margin": test.run.stopped is not None,
     }
 
@@ -147,15 +145,6 @@ def _figures(test: Backtest) -> Table:
 def _breakdown(title: str, totals: pd.DataFrame) -> Table:
     formats = {"Trades": ",", "Win rate": ".1%", "Net profit": _SIGNED}
     return Table(title, _headings(totals), totals.to_numpy().tolist(), formats)
-
-
-def _reliance(test: Backtest) -> list[Section]:
-    if not (shares := test.signals.importances):
-        return []
-    listed = ", ".join(f"{name} ({share:.0%})" for name, share in islice(shares.items(), _FEATURES_IN_TEXT))
-    names, values = zip(*islice(shares.items(), _FEATURES_IN_CHART), strict=True)
-    chart = bar_chart("What the model relied on", names, values, "share of importance")
-    return [f"The latest model relied most on {listed}.", chart]
 
 
 def _fold_rows(test: Backtest) -> list[dict[str, Any]]:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stockboost.report.backtest.parts import draw_line, format_time_axis
 from stockboost.report.backtest.verdict import span
 from stockboost.report.charts import BLUE, GREEN, GREY, RED
 from stockboost.report.document import Chart
+from stockboost.report.trading_parts import draw_line, format_time_axis
 from stockboost.trading.backtest import Backtest, Tuning
 from stockboost.trading.distances import Distance
 

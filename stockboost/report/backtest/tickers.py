@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from stockboost.messages import counted, some
 from stockboost.report.backtest.assembly import summary_data
-from stockboost.report.backtest.parts import dividends_line
 from stockboost.report.charts import BLUE, GREEN, GREY
 from stockboost.report.document import Chart, Report, Section, Table
+from stockboost.report.trading_parts import dividends_line
 from stockboost.trading.backtest import Backtest
 from stockboost.trading.bars import counts_dividends
 from stockboost.trading.experiment import Trials

@@ -1,7 +1,7 @@
 """A backtest in words: what came of it, and on what terms."""
 
 from stockboost.messages import counted, some
-from stockboost.report.backtest.parts import dividends_line, luck_line
+from stockboost.report.trading_parts import dividends_line, headline, luck_line
 from stockboost.trading.account import DEFAULT_SPREAD
 from stockboost.trading.backtest import Backtest
 from stockboost.trading.bars import counts_dividends, date_texts
@@ -13,9 +13,9 @@ from stockboost.trading.tester import Run
 
 def verdict(test: Backtest) -> list[str]:
     if not len(test.run.trades):
-        return [headline(test), _why_no_trade(test), f"Buy-and-hold made {_buy_and_hold(test)}."]
+        return [judgement(test), _why_no_trade(test), f"Buy-and-hold made {_buy_and_hold(test)}."]
     lines = [
-        headline(test),
+        judgement(test),
         _look_ahead(test),
         _money(test),
         _stop_out(test),
@@ -46,6 +46,9 @@ def terms(test: Backtest) -> str:
         f"take-profit {exits.target or 'none'}": True,
         f"at most {counted(rules.max_bars or 0, 'bar')} a trade": rules.max_bars,
         f"a forecast expires after {counted(expiry, 'bar')}": expiry,
+        "a position is entered again after an exit, for as long as the file asks for it": (
+            rules.zero_closes and test.plan.has_exit
+        ),
         "long only": rules.long_only,
         "opposite signals ignored": not rules.reverses,
         f"slippage {account.slippage}": account.slippage.amount,
@@ -60,14 +63,9 @@ def span(test: Backtest, period: slice) -> str:
     return f"{first[:16]} to {last[:16]}"
 
 
-def headline(test: Backtest) -> str:
-    if test.doubts:
-        return f"No evidence of an edge: {'; '.join(test.doubts)}."
-    beaten = ", though buy-and-hold made more" if test.buy_and_hold.net > test.run.net else ""
-    return (
-        f"Some evidence of an edge: it made money after costs, and luck seldom does as well{beaten}. "
-        "That holds only if this is not the best of many tries."
-    )
+def judgement(test: Backtest) -> str:
+    is_beaten = test.buy_and_hold.net > test.run.net
+    return headline(test.doubts, ", though buy-and-hold made more" if is_beaten else "")
 
 
 def _why_no_trade(test: Backtest) -> str:

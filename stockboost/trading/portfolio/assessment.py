@@ -49,6 +49,15 @@ class Assessment:
         }
         return [doubt for doubt, holds in doubts.items() if holds]
 
+    @property
+    def spread_that_ends_the_lead(self) -> float | None:
+        """Roughly what more a round trip could cost before the baseline did as well. None without a lead."""
+        own, baseline = self.accounts, self.baseline
+        more_turnover = (own.figures["turnover"] - baseline.figures["turnover"]) * own.figures["rebalances"]
+        if more_turnover <= 0 or not own.equity[-1] > baseline.equity[-1] > 0:
+            return None
+        return float(np.log(own.equity[-1] / baseline.equity[-1]) / more_turnover)
+
     def holdings(self) -> pd.DataFrame:
         """The weights that are not 0. A date on which all is cash keeps one row, so that it stays listed."""
         (bars, weights), market = self.targets, self.accounts.market

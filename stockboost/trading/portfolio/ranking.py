@@ -70,7 +70,8 @@ def rank_market(
         raise StockboostError(
             "There is no rebalance to trade. Give a longer period or a shorter --rebalance."
         )
-    bars_apart = int(np.median(np.diff(rebalances, prepend=-1)))
+    # Measured on the first rebalances alone, so that later bars cannot move a refit.
+    bars_apart = int(np.median(np.diff(rebalances[:_LEAST_REBALANCES], prepend=-1)))
     rows = pool_rows(market, bars, rebalances, strategy.features, extras, strategy.barriers, jobs)
     values = market.values_at_opens()
     outcomes, ends = _returns_after(values, rebalances, None)

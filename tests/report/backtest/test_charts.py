@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from stockboost.report.backtest.parts import Curve, equity_chart, outline
+from stockboost.report.trading_parts import Curve, equity_chart, outline
 from tests.trading.markets import saved, spelt, wandering
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,6 +34,13 @@ def test_a_planted_effect_is_found(options):
     assert data["edge"]
     assert data["rank_correlation"]["low"] > 0
     assert data["returns_by_fifth"][-1] > data["returns_by_fifth"][2] > data["returns_by_fifth"][0]
+
+
+def test_the_spread_that_is_said_to_end_the_lead_does():
+    prices = market(persistence=0.4)
+    said = re.search(r"further\sspread\sof\sabout\s(\S+%)", str(sb.portfolio(prices, learner="lda", **FREE)))
+    last = sb.portfolio(prices, learner="lda", spread=said[1]).equity.iloc[-1]
+    assert last["equity"] == pytest.approx(last["buy_and_hold"], rel=0.02)
 
 
 def test_noise_in_a_rising_market_is_no_edge():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.report.charts import BLUE, GREY, ORANGE, RED
-from stockboost.report.document import Chart, Table
+from stockboost.report.charts import BLUE, GREY, ORANGE, RED, bar_chart
+from stockboost.report.document import Chart, Section, Table
 from stockboost.trading.luck import Luck
 from stockboost.trading.performance import equity_figures, returns_by_year
 
@@ -24,6 +24,7 @@ STRETCHES = 500
 #: Equity is drawn on a log scale if its highest point is this many times its lowest.
 LOG_SCALE_RATIO = 10
 _MOST_UNFOLDED_ROWS = 8
+_FEATURES_IN_TEXT, _FEATURES_IN_CHART = 4, 15
 
 _COMPARED = {
     "net_profit": ("Net profit", "+,.2f"),
@@ -71,6 +72,29 @@ def folded(table: Table) -> Table:
         [*left, *right] for left, right in zip_longest(table.rows[:half], table.rows[half:], fillvalue=blank)
     ]
     return replace(table, columns=[*table.columns, *table.columns], rows=rows)
+
+
+def headline(doubts: Sequence[str], remark: str = "") -> str:
+    if doubts:
+        return f"No evidence of an edge: {'; '.join(doubts)}."
+    return (
+        f"Some evidence of an edge: it made money after costs, and luck seldom does as well{remark}. "
+        "That holds only if this is not the best of many tries."
+    )
+
+
+def luck_data(luck: Luck) -> dict[str, float]:
+    return luck._asdict() | {"chance": luck.chance}
+
+
+def reliance(importances: Mapping[str, float]) -> list[Section]:
+    """What the latest model relied on, in a sentence and a chart. `importances` has the largest first."""
+    if not (shares := list(importances.items())):
+        return []
+    listed = ", ".join(f"{name} ({share:.0%})" for name, share in shares[:_FEATURES_IN_TEXT])
+    names, values = zip(*shares[:_FEATURES_IN_CHART], strict=True)
+    chart = bar_chart("What the model relied on", names, values, "share of importance")
+    return [f"The latest model relied most on {listed}.", chart]
 
 
 def luck_line(luck: Luck, shifted: str) -> str:
