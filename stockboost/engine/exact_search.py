@@ -15,7 +15,7 @@ import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.engine.compiler import inline, signed, unsigned
-from stockboost.engine.intrinsics import count_bits
+from stockboost.engine.intrinsics import borrow
 from stockboost.engine.sampling import draw
 from stockboost.engine.splits import NO_BIN, BinnedTable, CategoryOrder, Split, rank_categories
 
@@ -86,6 +86,23 @@ class _Node(NamedTuple):
     impurity: float  #: in the units of gains, so also the most that a split can gain
     min_rows: int  #: that a child must get
     min_share: float  #: of the weight, likewise
+
+
+@inline
+def borrowed(search: ExactSearch) -> ExactSearch:
+    """See `borrow`."""
+    criterion, target, weights, columns, shares, amounts, sum_of_row, slots = search[:8]
+    by_row = borrow(shares), borrow(amounts), borrow(sum_of_row), borrow(slots)
+    by_slot = (
+        borrow(search.sums),
+        borrow(search.rows_up_to),
+        borrow(search.taken),
+        borrow(search.taken_before),
+    )
+    by_sum = borrow(search.totals), borrow(search.running), borrow(search.sum_of_class)
+    return ExactSearch(
+        criterion, borrow(target), borrow(weights), borrow(columns), *by_row, *by_slot, *by_sum
+    )
 
 
 @inline
@@ -250,10 +267,10 @@ def _drop_empty_slots(search: ExactSearch, size: int, last: int) -> int:
     count = np.uint64(0)
     for word in range(words):
         taken_before[word] = count
-        count += count_bits(taken[word])
+        count += _count_bits(taken[word])
     for at in range(size):
         slot = np.uint64(slots[at])
-        slots[at] = taken_before[slot >> 6] + count_bits(taken[slot >> 6] & ((one << (slot & 63)) - one))
+        slots[at] = taken_before[slot >> 6] + _count_bits(taken[slot >> 6] & ((one << (slot & 63)) - one))
     for word in range(words):
         taken[word] = 0
     return signed(count) - 1
@@ -338,6 +355,15 @@ def _entropy_after(left: Floats, totals: Floats, n_sums: int) -> float:
         entropy -= _x_log_x(left[which]) + _x_log_x(totals[which] - left[which])
         first_class -= left[which]
     return entropy - _x_log_x(first_class) - _x_log_x(totals[0] - first_class)
+
+
+@inline
+def _count_bits(word: np.uint64) -> np.uint64:
+    """The compiler knows this idiom, and uses the processor's own instruction."""
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)
 
 
 @inline

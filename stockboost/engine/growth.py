@@ -70,7 +70,9 @@ def grow(
     One of the searches is None, and only the other is compiled. New nodes are numbered from `free`.
     Return the new `waiting` and `free`.
     """
-    table, limits, nodes, rows, stack, spare_rows, order = borrow(growth)
+    table, limits, nodes, rows, stack, spare_rows, order = growth
+    table, rows, spare_rows = _borrowed(table), borrow(rows), borrow(spare_rows)
+    order = CategoryOrder(borrow(order.means), borrow(order.bins), borrow(order.ranks))
     while waiting and budget > 0:
         waiting -= 1
         branch = stack[waiting]
@@ -82,12 +84,12 @@ def grow(
         split = Split(-1, 0, 0, False)
         may_split = depth < limits.max_depth and len(members) >= limits.min_split_rows
         if exact is not None:
-            weight, pure = exact_search.summarise(borrow(exact), members, nodes.value[node])
+            weight, pure = exact_search.summarise(exact_search.borrowed(exact), members, nodes.value[node])
             nodes.weight[node] = weight
             if may_split and not pure:
                 split = exact_search.best_split(
                     table,
-                    borrow(exact),
+                    exact_search.borrowed(exact),
                     order,
                     members,
                     weight,
@@ -96,13 +98,12 @@ def grow(
                     seed,
                 )
         if binned is not None:
-            search = borrow(binned)
-            nodes.weight[node], nodes.value[node, 0] = len(members), binned_search.node_value(search, waiting)
+            nodes.weight[node], nodes.value[node, 0] = len(members), binned_search.node_value(binned, waiting)
             if may_split:
-                split = binned_search.best_split(table, search, order, waiting, limits.min_leaf_rows, seed)
+                split = binned_search.best_split(table, binned, order, waiting, limits.min_leaf_rows, seed)
             if split.column < 0:
-                binned_search.add_to_scores(search, members, nodes.value[node, 0])
-                binned_search.add_to_scores(search, followers, nodes.value[node, 0])
+                binned_search.add_to_scores(binned, members, nodes.value[node, 0])
+                binned_search.add_to_scores(binned, followers, nodes.value[node, 0])
         _record(table, nodes, node, split, order, free)
         if split.column < 0:
             continue
@@ -118,9 +119,18 @@ def grow(
         if binned is not None:
             smaller = rows[start:middle] if left_is_smaller else rows[middle:stop]
             will_split = depth + 1 < limits.max_depth and len(members) - len(smaller) >= limits.min_split_rows
-            binned_search.hand_down(table, borrow(binned), smaller, waiting, will_split)
+            binned_search.hand_down(table, binned, smaller, waiting, will_split)
         waiting, free = waiting + 2, free + 2
     return waiting, free
+
+
+@inline
+def _borrowed(table: BinnedTable) -> BinnedTable:
+    codes, ends = (
+        (borrow(table.by_column), borrow(table.by_row)),
+        (borrow(table.lowest), borrow(table.highest)),
+    )
+    return BinnedTable(*codes, borrow(table.used), *ends, borrow(table.categorical))
 
 
 @inline

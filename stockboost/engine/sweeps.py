@@ -11,7 +11,6 @@ import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
 from stockboost.engine.compiler import inline, kernel, signed, unsigned
-from stockboost.engine.intrinsics import borrow
 
 ROWS_PER_SWEEP = 512
 #: Rank 0 is for a missing value.
@@ -81,7 +80,7 @@ def rank_trees(
 @kernel
 def add_by_sweeps(trees: RankedTrees, spans: Ints, values: Floats, features: Floats, tally: Floats) -> None:
     """As `PackedTrees.add_up`, for the trees whose first and last nodes are in `spans`."""
-    trees, width = borrow(trees), values.shape[1]
+    width = values.shape[1]
     ranks, node_of = (
         np.empty((len(trees.features), ROWS_PER_SWEEP), np.uint8),
         np.empty(ROWS_PER_SWEEP, np.uint8),

@@ -8,7 +8,6 @@ import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
 from stockboost.engine.compiler import inline, kernel, signed, unsigned
-from stockboost.engine.intrinsics import borrow
 from stockboost.engine.sweeps import ROWS_PER_SWEEP, RankedTrees, add_by_sweeps, rank_trees
 from stockboost.threads import in_parallel
 
@@ -160,7 +159,7 @@ def _add_by_walks(
                     walks[_ROW, count + row] = unsigned(first_row) + row
                     walks[_NODE_NOW, count + row], walks[_NUMBER, count + row] = spans[tree, 0], count + row
                 count += rows
-            _descend(borrow(nodes), borrow(sets), borrow(features), plain, walks, count)
+            _descend(nodes, sets, features, plain, walks, count)
             count = unsigned(0)
             for tree in range(first_tree, last_tree):
                 first_output = unsigned(tree * width % tally.shape[1])

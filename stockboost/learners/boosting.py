@@ -47,7 +47,7 @@ _ROUNDS_PER_BLOCK, _CELLS_PER_BLOCK = 20, 100_000_000
 
 #: A randomised node tries one cut in a column for this many rows of the table, but at least this many cuts.
 #: Where rows are few the best cut is mostly luck, and near misses from many trees smooth the curve.
-_ROWS_PER_CUT, _MIN_CUTS = 256, 8
+_ROWS_PER_CUT, _MIN_CUTS = 512, 4
 #: With fewer rounds than this allowed, a randomised tree sees every column and takes longer steps.
 _FEW_ROUNDS, _MAX_RATE = 100, 0.5
 #: The default leaf is never so large that the rows could not fill this many.

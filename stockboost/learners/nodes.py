@@ -47,6 +47,12 @@ class Nodes:
         """A stretch of each of the arrays that have an entry for each node."""
         return {name: getattr(self, name)[nodes] for name in _BY_NODE}
 
+    def sets_in_use(self) -> Ints:
+        """The rows of `category_sets` that these nodes read, in their order. Boosted trees share the array."""
+        return self.category_sets[
+            self.threshold[_splits_by_set(self.feature, self.categories)].astype(np.intp)
+        ]
+
     def is_categorical(self, node: int) -> bool:
         """Whether a split node asks for a category. If so, read `left_categories` and not `threshold`."""
         return bool(self.categories.counts[self.feature[node]])
@@ -80,7 +86,7 @@ class Nodes:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Many small trees of one output each, one after another in the same arrays."""
+    """Trees, one after another in the same arrays."""
 
     nodes: Nodes
     #: The number of nodes in each tree.
@@ -88,9 +94,10 @@ class Ensemble:
 
     @classmethod
     def joined(cls, parts: Sequence[Ensemble]) -> Self:
-        names, categories = (*_BY_NODE, "category_sets"), parts[0].nodes.categories
-        arrays = {name: np.concatenate([getattr(part.nodes, name) for part in parts]) for name in names}
-        nodes = Nodes(**arrays, categories=categories)
+        categories = parts[0].nodes.categories
+        arrays = {name: np.concatenate([getattr(part.nodes, name) for part in parts]) for name in _BY_NODE}
+        sets = np.concatenate([part.nodes.sets_in_use() for part in parts])
+        nodes = Nodes(**arrays, category_sets=sets, categories=categories)
         nodes.threshold[_splits_by_set(nodes.feature, categories)] = np.arange(len(nodes.category_sets))
         return cls(nodes, np.concatenate([part.sizes for part in parts]))
 
@@ -99,9 +106,8 @@ class Ensemble:
         return np.cumsum(self.sizes) - self.sizes
 
     def first(self, trees: int) -> Ensemble:
-        nodes, arrays = self.nodes, self.nodes.by_node(slice(self.sizes[:trees].sum()))
-        sets = nodes.category_sets[: len(_splits_by_set(arrays["feature"], nodes.categories))]
-        return Ensemble(Nodes(**arrays, category_sets=sets, categories=nodes.categories), self.sizes[:trees])
+        nodes = replace(self.nodes, **self.nodes.by_node(slice(self.sizes[:trees].sum())))
+        return Ensemble(replace(nodes, category_sets=nodes.sets_in_use()), self.sizes[:trees])
 
     def scaled(self, factor: float) -> Ensemble:
         return Ensemble(replace(self.nodes, value=self.nodes.value * factor), self.sizes)
