@@ -20,6 +20,7 @@ from stockboost.learners.boosting import (
     Stage,
     answers_from,
     output_count,
+    stump_rate,
 )
 from stockboost.learners.curves import collect_terms
 from stockboost.learners.description import Part, Scorecard
@@ -30,7 +31,7 @@ from stockboost.learners.scorecard import read_term, term_json
 from stockboost.learners.terms import Term
 from stockboost.messages import counted
 
-_STUMP_RATE, _PAIR_RATE = 0.2, 0.2
+_PAIR_RATE = 0.2
 #: A stump chooses among this fraction of the columns, but at least this many.
 _COLUMN_FRACTION, _MIN_COLUMNS = 0.3, 2
 #: The most steps in a curve, and along each side of a pair: few enough to read.
@@ -124,7 +125,9 @@ def fit_additive(
     boosting, outputs = Boosting(examples, settings, seed, jobs), output_count(examples.n_classes)
     columns = boosting.random_columns(_COLUMN_FRACTION, _MIN_COLUMNS)
     max_bins = settings.max_bins or _CURVE_BINS
-    boosted = boosting.run(Stage(1, _STUMP_RATE, max_bins, columns, settings.n_estimators))
+    boosted = boosting.run(
+        Stage(1, stump_rate(len(examples.target)), max_bins, columns, settings.n_estimators)
+    )
     if boosting.stops_early and settings.interactions:
         pairs, strengths = _choose_pairs(boosting, boosted, settings.interactions)
         if len(pairs):
@@ -141,7 +144,7 @@ def fit_additive(
                 _PAIR_GAIN,
             )
             boosted = boosting.run(stage, after=boosted)
-    terms, constant = collect_terms(boosting.average(boosted), outputs, examples)
+    terms, constant = collect_terms(boosting.average([(boosted, 1.0)]), outputs, examples)
     return Additive(
         tuple(terms), boosting.intercepts + constant, examples.features.shape[1], examples.n_classes
     )

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from stockboost.arrays import Floats
+from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_number
 from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares
@@ -24,6 +24,7 @@ from stockboost.learners.boosting import (
     Stage,
     answers_from,
     output_count,
+    stump_rate,
 )
 from stockboost.learners.categories import Categories
 from stockboost.learners.description import Note, Part
@@ -35,13 +36,13 @@ from stockboost.messages import counted
 
 MAX_DEPTH = 32
 #: The default depth for up to this many rows: each level halves the rows from which a leaf is estimated.
-_DEPTH_BY_ROWS = [(2_000, 4), (10_000, 5), (50_000, 6), (250_000, 7), (math.inf, 8)]
+_DEPTH_BY_ROWS = [(2_000, 4), (10_000, 5), (150_000, 6), (math.inf, 7)]
 _PLAIN_DEPTH = 6
-_TREE_RATE, _STUMP_RATE = 0.1, 0.2
+_TREE_RATE = 0.1
 #: A tree draws this fraction of the columns, but at least this many.
 _COLUMN_FRACTION, _MIN_COLUMNS = 0.5, 5
 #: Where stumps would need more rounds than this, or there are more rows, the deeper trees win anyway.
-_MAX_STUMP_ROUNDS, _MAX_STUMP_ROWS = 300, 50_000
+_MAX_STUMP_ROUNDS, _MAX_STUMP_ROWS = 300, 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,8 @@ class BoostedTrees(Fitted):
     n_classes: int
     #: How many fits are averaged.
     n_fits: int = 1
+    #: The first of them alone, and the rows that it held out. It is not saved.
+    first_fit: tuple[BoostedTrees, Ints] | None = None
 
     @property
     def n_rounds(self) -> int:
@@ -93,6 +96,9 @@ class BoostedTrees(Fitted):
         balance = nodes.weight[left] * (nodes.weight[left + 1] / nodes.weight[parents])
         gains = balance * (nodes.value[left, 0] - nodes.value[left + 1, 0]) ** 2
         return as_shares(np.bincount(nodes.feature[parents], gains, n_features).astype(float))
+
+    def held_out_fit(self) -> tuple[BoostedTrees, Ints] | None:
+        return self.first_fit
 
     def summary(self) -> str:
         return f"Gradient boosting with {counted(len(self.trees.sizes), 'tree')}"
@@ -158,20 +164,23 @@ def fit_boost(
     examples: Examples, settings: BoostSettings = BoostSettings(), *, seed: int = 0, jobs: int | None = None
 ) -> BoostedTrees:
     examples = examples.learnable()
-    boosting, depth = Boosting(examples, settings, seed, jobs), settings.max_depth or _PLAIN_DEPTH
-    if settings.early_stopping and not settings.max_depth:
-        depth = next(depth for rows, depth in _DEPTH_BY_ROWS if len(examples.target) <= rows)
-    columns = boosting.random_columns(_COLUMN_FRACTION, _MIN_COLUMNS)
-    max_bins = settings.max_bins or MAX_BINS
+    boosting, rows = Boosting(examples, settings, seed, jobs), len(examples.target)
+    default_depth = next(depth for most, depth in _DEPTH_BY_ROWS if rows <= most)
+    depth = settings.max_depth or (default_depth if settings.early_stopping else _PLAIN_DEPTH)
+    columns, max_bins = boosting.random_columns(_COLUMN_FRACTION, _MIN_COLUMNS), settings.max_bins or MAX_BINS
     deep = boosting.run(Stage(depth, _TREE_RATE, max_bins, columns, settings.n_estimators))
-    trees = boosting.average(deep)
-    if boosting.stops_early and not settings.max_depth and len(examples.target) <= _MAX_STUMP_ROWS:
+    blend = [(deep, 1.0)]
+    if boosting.stops_early and not settings.max_depth and rows <= _MAX_STUMP_ROWS:
         rounds = min(_MAX_STUMP_ROUNDS, settings.n_estimators)
-        stumps = boosting.run(Stage(1, _STUMP_RATE, max_bins, columns, rounds))
+        stumps = boosting.run(Stage(1, stump_rate(rows), max_bins, columns, rounds))
         share = boosting.best_share(deep, stumps)
-        parts = [(deep, 1 - share), (stumps, share)]
-        trees = Ensemble.joined([boosting.average(part, share) for part, share in parts if share])
-    return BoostedTrees(trees, boosting.intercepts, examples.n_classes, boosting.n_fits)
+        blend = [(deep, 1 - share), (stumps, share)]
+
+    model = BoostedTrees(boosting.average(blend), boosting.intercepts, examples.n_classes, boosting.n_fits)
+    if (unseen := boosting.unseen_by_first_fit) is None:
+        return model
+    first = replace(model, trees=boosting.average(blend, range(1)), n_fits=1)
+    return replace(model, first_fit=(first, unseen))
 
 
 LEARNER = Learner(BoostSettings, fit_boost, BoostedTrees, regresses=True)

@@ -7,7 +7,7 @@ by the loss over all those rows, which is steadier than any one fit's. The model
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -41,7 +41,8 @@ _LATEST = 0.2
 #: loss by the second part of it is believed however few the rows.
 _BEYOND_LUCK, _CLEAR_GAIN = math.log(20), 0.2
 #: Rounds stop once this many have lowered the loss by under this part of it, plus a trace of the first loss.
-_PATIENCE, _TOLERANCE, _TRACE = 40, 5e-4, 1e-5
+#: Classes that can be told apart lower their loss for ever, so their trace is larger.
+_PATIENCE, _TOLERANCE, _TRACE, _TRACE_OF_CLASSES = 40, 5e-4, 1e-5, 2e-4
 #: The fits compare their losses after this many rounds, or sooner if that would take over this many cells.
 _ROUNDS_PER_BLOCK, _CELLS_PER_BLOCK = 20, 100_000_000
 
@@ -50,6 +51,8 @@ _ROUNDS_PER_BLOCK, _CELLS_PER_BLOCK = 20, 100_000_000
 _ROWS_PER_CUT, _MIN_CUTS = 512, 4
 #: With fewer rounds than this allowed, a randomised tree sees every column and takes longer steps.
 _FEW_ROUNDS, _MAX_RATE = 100, 0.5
+#: The rate of stumps on a table of up to this many rows.
+_STUMP_RATE, _STUMP_ROWS = 0.2, 1000
 #: The default leaf is never so large that the rows could not fill this many.
 _MIN_LEAVES = 10
 
@@ -105,6 +108,11 @@ class BoostingSettings(Settings):
 def output_count(n_classes: int) -> int:
     """Two classes share one score, the second's log-odds."""
     return n_classes if n_classes > 2 else 1
+
+
+def stump_rate(rows: int) -> float:
+    """A stump has two leaves, so on a large table its step is well measured and can be long."""
+    return min(max(_STUMP_RATE * (rows / _STUMP_ROWS) ** (1 / 3), _STUMP_RATE), _MAX_RATE)
 
 
 def answers_from(scores: Floats, n_classes: int) -> Answers:
@@ -188,7 +196,7 @@ class Boosting:
             for trees, block in zip(grown, blocks, strict=True):
                 trees.append(Ensemble(Nodes.from_grown(block.nodes, self.categories), block.sizes))
             losses = np.append(losses, sum(block.losses for block in blocks))
-            if self.stops_early and _has_stalled(losses, self._settings.n_iter_no_change or _PATIENCE):
+            if self.stops_early and self._has_stalled(losses):
                 break
 
         rounds = self._best_round(losses, stage.min_gain) if self.stops_early else max_rounds
@@ -197,10 +205,19 @@ class Boosting:
         kept = [Ensemble.joined(trees).first(max(rounds, 1) * len(self.intercepts)) for trees in grown]
         return [Ensemble.joined(both) for both in zip(after, kept, strict=True)] if after else kept
 
-    def average(self, boosted: Boosted, share: float = 1.0) -> Ensemble:
-        """Trees whose values add up to this share of the fits' average, in the target's own unit."""
-        trees = Ensemble.joined([boosted[fit] for fit in self._averaged])
-        return trees.scaled(share * self._unit / self.n_fits)
+    @property
+    def unseen_by_first_fit(self) -> Ints | None:
+        """The rows that it held out at random, unless their targets reached it through an encoding."""
+        at_random = self.stops_early and self._horizon is None
+        return self._splits[0].held_out if at_random and not self.categories.encodings else None
+
+    def average(self, blend: Sequence[tuple[Boosted, float]], fits: range | None = None) -> Ensemble:
+        """Trees that add up to the fits' average, in the target's own unit. Each part has its share."""
+        fits = fits or self._averaged
+        scale = self._unit / len(fits)
+        return Ensemble.joined(
+            [part[fit].scaled(share * scale) for part, share in blend if share for fit in fits]
+        )
 
     def residuals(self, boosted: Boosted, rows: Ints) -> Floats:
         """(outputs, rows): what the first fit leaves unexplained, times each row's weight."""
@@ -245,6 +262,13 @@ class Boosting:
         for done in range(0, max_rounds, size):
             rounds = min(size, max_rounds - done)
             yield list(in_parallel(partial(advance, rounds), range(len(boosters)), self._jobs))
+
+    def _has_stalled(self, losses: Floats) -> bool:
+        patience = self._settings.n_iter_no_change or _PATIENCE
+        if len(losses) <= patience:
+            return False
+        before, trace = losses[:-patience].min(), _TRACE_OF_CLASSES if self._n_classes else _TRACE
+        return bool(before - losses[-patience:].min() <= _TOLERANCE * before + trace * losses[0])
 
     def _best_round(self, losses: Floats, min_gain: float) -> int:
         """Of rows in time order, 0 unless the gain is beyond luck: one period is a weak test."""
@@ -318,13 +342,6 @@ def _plan_fits(examples: Examples, settings: BoostingSettings, seed: int) -> tup
         examples, settings.n_fits or n_fits, settings.validation_fraction or fraction, seed
     ) or [whole]
     return splits, range(len(splits))
-
-
-def _has_stalled(losses: Floats, patience: int) -> bool:
-    if len(losses) <= patience:
-        return False
-    before = losses[:-patience].min()
-    return bool(losses[-patience:].min() >= before * (1 - _TOLERANCE) - _TRACE * losses[0])
 
 
 def _best_constant(target: np.ndarray, weights: Floats, n_classes: int) -> tuple[Floats, float]:

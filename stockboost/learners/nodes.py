@@ -48,7 +48,7 @@ class Nodes:
         return {name: getattr(self, name)[nodes] for name in _BY_NODE}
 
     def sets_in_use(self) -> Ints:
-        """The rows of `category_sets` that these nodes read, in their order. Boosted trees share the array."""
+        """The rows of `category_sets` that these nodes read, in order. Boosted trees share the array."""
         return self.category_sets[
             self.threshold[_splits_by_set(self.feature, self.categories)].astype(np.intp)
         ]

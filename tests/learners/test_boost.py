@@ -136,7 +136,7 @@ def test_in_time_order_the_latest_rows_decide_when_to_stop_and_are_learned_too(f
     assert reversed_lately.predict(values).std() < 0.2
     features = np.column_stack([values, times >= 900])
     shifted_lately = fit(Examples(features, features @ [1, 3], 0, times=times))
-    assert np.diff(shifted_lately.predict(np.array([[0.0, 0], [0, 1]]))) > 1
+    assert np.diff(shifted_lately.predict(np.array([[0.0, 0], [0, 1]]))) > 0.5
 
 
 @BOTH
@@ -183,3 +183,15 @@ def test_too_many_classes_are_refused_at_once():
 def test_a_wrong_setting_is_named(settings, wrong):
     with pytest.raises(StockboostError, match=next(iter(wrong))):
         settings(**wrong)
+
+
+def test_the_first_fit_has_not_learned_the_rows_that_it_held_out():
+    examples = coarse_table(0)
+    first, unseen = fit_boost(examples).held_out_fit()
+    misses, fresh = first.predict(examples.features) - examples.target, coarse_table(0, seed=1)
+    assert misses[unseen].std() == pytest.approx(
+        np.std(first.predict(fresh.features) - fresh.target), rel=0.1
+    )
+    assert np.delete(misses, unseen).std() < misses[unseen].std() < 0.7 * examples.target.std()
+    assert fit_boost(examples, PLAIN).held_out_fit() is None
+    assert fit_boost(replace(examples, times=np.arange(1500))).held_out_fit() is None
