@@ -14,7 +14,8 @@ from stockboost.arrays import Floats
 from stockboost.checks import check_number
 from stockboost.errors import StockboostError
 from stockboost.estimators.adapter import Adapter
-from stockboost.learners.base import Examples, as_shares, check_threshold
+from stockboost.evaluation.explanation import training_importances
+from stockboost.learners.base import Examples, check_threshold
 from stockboost.learners.interface import Answers
 from stockboost.learners.model import Model
 from stockboost.learners.recipe import plain_settings
@@ -156,12 +157,6 @@ class HasImportances(Predictor):
     @property
     def feature_importances_(self) -> Floats:
         """Each column's share of what the splits gained in training, in the order of `feature_names_in_`."""
-        model = self._model
-        shares = self._learner.importances(len(model.names.features))
-        if shares is None:
+        if (shares := training_importances(self._model)) is None:
             raise AttributeError("feature_importances_ needs an estimator that has them itself.")
-        if model.projection:  # a component's share is divided by its squared loadings
-            shares = shares @ [as_shares(loadings**2) for loadings in model.projection.components]
-        numbers = {name: at for at, name in enumerate(model.preprocessing.columns)}
-        columns = [numbers[name] for name, _ in model.preprocessing.sources]
-        return np.bincount(columns, shares, len(numbers)).astype(float)
+        return shares

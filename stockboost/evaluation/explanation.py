@@ -95,22 +95,22 @@ def column_importances(model: Model) -> dict[str, float]:
     columns = model.preprocessing.columns
     if recorded := model.training.importances:
         values = [recorded.get(column, 0.0) for column in columns]
-    elif (shares := _feature_shares(model)) is not None:
-        values = _by_column(model.preprocessing, shares).tolist()
+    elif (shares := training_importances(model)) is not None:
+        values = shares.tolist()
     else:
         return {}
     return dict(sorted(zip(columns, values, strict=True), key=lambda pair: -pair[1]))
 
 
-def _feature_shares(model: Model) -> Floats | None:
-    """A component's share goes to the features by their squared loadings."""
+def training_importances(model: Model) -> Floats | None:
+    """(columns,): the learner's own gains. A component's go to the features by their squared loadings."""
     with np.errstate(all="ignore"):
         shares = model.predictor.importances(len(model.names.features))
         if shares is None and (own := model.predictor.projection()):
             shares = _spread(own.explained[: len(own.components)], own.components)
         if shares is not None and model.projection:
             shares = _spread(shares, model.projection.components)
-    return shares
+    return None if shares is None else _by_column(model.preprocessing, shares)
 
 
 def _spread(shares: Floats, components: Floats) -> Floats:

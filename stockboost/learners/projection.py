@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+import numpy as np
+
 from stockboost.arrays import Floats
 from stockboost.jsonio.fields import Field
 from stockboost.learners.base import as_shares, checked_features, finite
+
+#: About eleven digits of a component's largest value.
+_TRAINING_BITS = 36
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +25,17 @@ class Projection:
     def transform(self, features: Floats) -> Floats:
         features = checked_features(features, len(self.mean))
         return finite((features - self.mean) @ self.components.T)
+
+    def transform_for_training(self, features: Floats) -> Floats:
+        """`transform`, rounded so that values which differ only by rounding error become equal.
+
+        A tree would otherwise split between them, and that error depends on which rows are projected
+        together, and by which runtime.
+        """
+        values = self.transform(features)
+        _, exponents = np.frexp(np.abs(values).max(axis=0))
+        step = np.ldexp(1.0, exponents - _TRAINING_BITS)
+        return np.rint(values / step) * step
 
     @property
     def explained(self) -> Floats:

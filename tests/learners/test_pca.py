@@ -55,3 +55,13 @@ def test_weights_give_numpys_weighted_covariance(rows):
 def test_columns_that_cancel_give_an_empty_component_but_a_small_unit_does_not():
     assert not pca(np.column_stack([WINE[:, :2], WINE[:, :2].sum(axis=1)])).components[-1].any()
     assert pca(WINE[:, :2] * [1e10, 1]).components[-1] == pytest.approx([0, 1], abs=1e-6)
+
+
+def test_values_that_differ_only_by_rounding_are_equal_for_training():
+    """Categories of equal size give components that are 0, but for rounding, on every other category."""
+    one_hot = np.eye(12)[np.repeat(np.arange(12), [2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5])]
+    projection = pca(one_hot)
+    exact, rounded = projection.transform(one_hot), projection.transform_for_training(one_hot)
+    gaps_before, gaps = (np.diff(np.sort(values, axis=0), axis=0) for values in (exact, rounded))
+    assert gaps_before[gaps_before > 0].min() < 1e-14 < gaps[gaps > 0].min()
+    assert rounded == pytest.approx(exact, abs=1e-10)
