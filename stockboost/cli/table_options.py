@@ -31,7 +31,9 @@ def role_options(command: Command) -> Command:
             "--drop", multiple=True, metavar="COLUMNS", callback=column_names, help="Do not learn from these."
         ),
         click.option(
-            "--date", metavar="COLUMN", help="The column that orders the rows in time, if not a date."
+            "--date",
+            metavar="COLUMN",
+            help="The column that orders the rows in time, or none.  [default: a date, or a series' year or time]",
         ),
         click.option(
             "--group",

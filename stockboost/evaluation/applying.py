@@ -176,6 +176,8 @@ def _report_unfamiliar_values(model: Model, frame: pd.DataFrame) -> None:
     for column, values in model.preprocessing.unseen_categories(frame).items():
         notices.info(f"In column {column!r}, the model has no feature for: {some(values)}.")
     for drift in find_drift(frame, model.training.distributions):
+        if drift.column == model.training.date_column:  # later periods are what it is there to predict
+            continue
         notices.warning(
             f"Column {drift.column!r} lies far outside its training range, {drift.low:,.8g} to "
             f"{drift.high:,.8g}: it reaches {drift.farthest:,.8g}, and is outside on {drift.rows:,} of "

@@ -31,6 +31,11 @@ def majority(actual: Ints) -> tuple[int, float]:
     return int(counts.argmax()), float(counts.max() / len(actual))
 
 
+def minority_rows(actual: Ints) -> int:
+    """How many rows lie outside the commonest class."""
+    return int(len(actual) - np.bincount(actual).max())
+
+
 def confusion_matrix(actual: Ints, predicted: Ints, n_classes: int, weights: Floats | None = None) -> Ints:
     """`counts[actual, predicted]`."""
     cells = np.asarray(actual, np.int64) * n_classes + predicted

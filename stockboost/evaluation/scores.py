@@ -164,7 +164,7 @@ def _interval(predictions: Predictions, metric: str, value: float, blocks: Block
         if margin > 1e-9 and 0 < value < 1:
             rows = min(rows, value * (1 - value) * (Z_95 / margin) ** 2)
         elif metric != "accuracy":
-            rows = min(rows, max(len(predictions) - np.bincount(predictions.actual).max(), 1))
+            rows = min(rows, max(metrics.minority_rows(predictions.actual), 1))
         return wilson_interval(min(value, 1), rows)
     # An error is skewed and above 0, so its interval is taken on the log scale.
     error = 1 - value if metric == "r2" else value

@@ -97,13 +97,11 @@ def split_rows(dataset: Dataset, plan: SplitPlan, seed: int) -> Split:
     dataset = plan.applied_to(dataset)
     timed = dataset.in_time_order and _periods(dataset).max() > 0
     if timed and plan.split != "folds":
-        return _split_in_time(dataset, plan, seed)
-    split = (
-        _split_rows_at_random(dataset, plan, seed)
-        if dataset.groups is None
-        else _split_groups(dataset, plan, seed)
-    )
-    return replace(split, caveat=_SHUFFLED_TIME) if timed else split
+        split = _split_in_time(dataset, plan, seed)
+    else:
+        shuffle = _split_rows_at_random if dataset.groups is None else _split_groups
+        split = replace(shuffle(dataset, plan, seed), caveat=_SHUFFLED_TIME if timed else None)
+    return _without_one_class_folds(split, dataset) if dataset.classes else split
 
 
 def blocks_of(dataset: Dataset, rows: Ints) -> Blocks:
@@ -125,6 +123,20 @@ def blocks_of(dataset: Dataset, rows: Ints) -> Blocks:
     for block, fold in enumerate(stratified_folds(_strata(dataset)[rows], count, seed=0)):
         of_row[fold.test] = block
     return Blocks(of_row, count, independent_rows, dependent=False)
+
+
+def _without_one_class_folds(split: Split, dataset: Dataset) -> Split:
+    """Nothing can be learned from one class, as in the dates before a rare event first happens."""
+    folds = [fold for fold in split.folds if np.ptp(dataset.target[fold.train])]
+    if not folds:
+        raise TableError(
+            f"In {split.description}, the training rows hold only one class. Add rows of another class, or "
+            "change --split."
+        )
+    if skipped := len(split.folds) - len(folds):
+        description = f"{split.description}, less {skipped} whose training rows hold one class"
+        return replace(split, folds=folds, description=description)
+    return split
 
 
 def _split_rows_at_random(dataset: Dataset, plan: SplitPlan, seed: int) -> Split:

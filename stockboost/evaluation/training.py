@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stockboost.errors import StockboostError, notices
+from stockboost.evaluation import metrics
 from stockboost.evaluation.drift import distributions
 from stockboost.evaluation.record import with_record
 from stockboost.evaluation.scores import choose_metric
@@ -18,8 +19,10 @@ from stockboost.tables.dataset import Dataset
 #: A table within either limit is scored on five folds, and a larger one on a single hold-out. Sizes decide
 #: rather than a clock, so that a refit gives the same bytes.
 _FOLDS_UP_TO_ROWS, _FOLDS_UP_TO_CELLS = 1000, 50_000
-#: One period or a few groups may be unlike the rest, so such tables keep their folds up to this size.
-_DEPENDENT_FOLDS_UP_TO_CELLS = 1_000_000
+#: A hold-out says little if it is one period, a few groups, or few rows of a rare class. Such tables keep
+#: their folds up to this size.
+_NEEDED_FOLDS_UP_TO_CELLS = 1_000_000
+_FEW_MINORITY_ROWS = 500
 
 
 def train(
@@ -58,7 +61,8 @@ def _evaluate(
     dataset: Dataset, recipe: Recipe, metric: str, seed: int, jobs: int | None
 ) -> Evaluation | None:
     dependent = dataset.in_time_order or dataset.groups is not None
-    most_cells = _DEPENDENT_FOLDS_UP_TO_CELLS if dependent else _FOLDS_UP_TO_CELLS
+    rare = dataset.classes and metrics.minority_rows(dataset.target) < _FEW_MINORITY_ROWS
+    most_cells = _NEEDED_FOLDS_UP_TO_CELLS if dependent or rare else _FOLDS_UP_TO_CELLS
     small = len(dataset) <= _FOLDS_UP_TO_ROWS or dataset.frame.size <= most_cells
     for plan in [SplitPlan(), SplitPlan("holdout")] if small else [SplitPlan("holdout")]:
         try:

@@ -17,7 +17,7 @@ from stockboost.learners.interface import Learner, Settings
 from stockboost.learners.registry import learner_named, learner_names, projector_named
 from stockboost.messages import some
 from stockboost.tables.dataset import AUTOMATIC, Dataset, Roles, make_dataset
-from stockboost.tables.frames import TableError, is_text
+from stockboost.tables.frames import TableError, columns_named, is_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -126,6 +126,12 @@ class Recipe:
         if target is None and not roles.use:
             roles = _without_text(frame, roles)
         if self.kind and not self.learner.classifies and roles.task is None:
+            assert target is not None
+            if is_text(frame[columns_named(frame, [target])[0]].dtype):
+                raise TableError(
+                    f"{self.kind} predicts a quantity, but column {target!r} holds text. For classes, use "
+                    "--learner logistic; --task regress names a cell that is no number."
+                )
             roles = replace(roles, task="regress")
         dataset = make_dataset(frame, target, roles, prefer_classes=bool(needs_classes))
         if supervised and len(dataset.classes) == 1:

@@ -21,7 +21,8 @@ from stockboost.tables.frames import (
     positions_in,
 )
 from stockboost.tables.identifiers import repeated_identifiers
-from stockboost.tables.roles import date_column, feature_columns, label_horizon, positive_class
+from stockboost.tables.roles import feature_columns, label_horizon, positive_class
+from stockboost.tables.time_order import date_column, period_column
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,6 +40,7 @@ class Roles:
 
     use: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    #: "none" keeps any column from putting the rows in time order.
     date: str | None = None
     task: Task | None = None
     positive: Label | None = None
@@ -73,7 +75,7 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.frame)
 
-    def take(self, rows: Ints) -> Dataset:
+    def take(self, rows: Ints | slice) -> Dataset:
         dates = None if self.dates is None else self.dates.iloc[rows]
         by_row = {name: getattr(self, name) for name in ("target", "weights", "groups", "positions")}
         arrays = {name: array[rows] for name, array in by_row.items() if array is not None}
@@ -92,7 +94,7 @@ class Dataset:
         """Each row's place among the distinct dates; or None, if the rows are not in time order."""
         if self.dates is None:
             return np.arange(len(self)) if self.in_time_order else None
-        return self.dates.factorize(sort=True, use_na_sentinel=False)[0]
+        return np.unique(self.dates.to_numpy(), return_inverse=True)[1]
 
     def summary(self) -> dict[str, Any]:
         """What a model records of its training rows."""
@@ -101,9 +103,9 @@ class Dataset:
             summary["group_column"] = self.group_name
         if self.weight_name:
             summary["weight_column"] = self.weight_name
-        if self.dates is not None and self.dates.count():
+        if self.dates is not None and not (dates := self.dates.array).isna().all():
             first, last = (
-                str(date).removesuffix(" 00:00:00") for date in (self.dates.min(), self.dates.max())
+                str(dates[at]).removesuffix(" 00:00:00") for at in (dates.argmin(), dates.argmax())
             )
             summary |= {"date_column": self.dates.name, "first": first, "last": last}
         return summary
@@ -137,14 +139,16 @@ def make_dataset(
     if not (len(rows) and len(frame.columns)):
         raise TableError("There are no rows to learn from.")
     frame = frame if len(rows) == len(frame) else frame.iloc[rows]
-    date = columns_named(frame, [roles.date])[0] if roles.date else date_column(frame, target, roles.drop)
-    if date and is_text(frame[date].dtype):
-        raise TableError(
-            f"Column {date!r} holds text, so it cannot order the rows. Write dates as 2012-01-31."
-        )
+    date = _date_column(frame, target, roles)
     reserved = {name: role for name, role in ((date, "a date"), (weight, "the weight")) if name}
     grouping = _grouping_columns(frame, target, reserved, roles, dated=bool(date)) if target else {}
     group = next(iter(grouping), None)
+    # Unlike a date, a period stays a feature: a trend can be learned from it.
+    if target and not (date or group or roles.date) and (date := period_column(frame, target)):
+        notices.info(
+            f"Column {date!r} puts the rows in time order, so models are tested on later rows than they "
+            "learned from. --date names another column, or none."
+        )
     if date and not frame[date].is_monotonic_increasing:
         order = _oldest_first(frame[date])
         frame, rows = frame.iloc[order], rows[order]
@@ -217,11 +221,28 @@ def _role_column(frame: pd.DataFrame, name: str | None, option: str, target: str
     return found
 
 
+def _is_turned_off(role: str | None, frame: pd.DataFrame) -> bool:
+    return role == "none" and "none" not in frame.columns
+
+
+def _date_column(frame: pd.DataFrame, target: str | None, roles: Roles) -> str | None:
+    if not roles.date:
+        return date_column(frame, target, roles.drop)
+    if _is_turned_off(roles.date, frame):
+        return None
+    [date] = columns_named(frame, [roles.date])
+    if is_text(frame[date].dtype):
+        raise TableError(
+            f"Column {date!r} holds text, so it cannot order the rows. Write dates as 2012-01-31."
+        )
+    return date
+
+
 def _grouping_columns(
     frame: pd.DataFrame, target: str, reserved: dict[str, str], roles: Roles, *, dated: bool
 ) -> dict[str, str]:
     """The column that groups the rows, then any other repeated identifier, each with what it is."""
-    if roles.group == "none" and "none" not in frame.columns:
+    if _is_turned_off(roles.group, frame):
         return {}
     if group := _role_column(frame, roles.group, "--group", target):
         return {group: "the group"}

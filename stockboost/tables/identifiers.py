@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stockboost.tables.frames import is_text
+from stockboost.tables.time_order import PERIOD_NAME
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,22 +24,29 @@ _ID = (
     rf"|(?i:({_ENTITY}|case|item|order|passenger|product|record|row|sample|transaction|^[cpsu])id)\Z"
 )
 _ROW_NAME = re.compile(
-    rf"{_ID}|(?i:(^|[\W_])(key|no\.?|nr\.?|#)|[\W_]number|^(index|idx|row|serial|unnamed: 0))\Z"
+    rf"{_ID}|(?i:(^|[\W_])(key|no\.?|nr\.?|#)|[\W_]number|^(index|idx|obs|row|serial|unnamed: 0))\Z"
 )
+_R_ROW_NAMES = re.compile(r"row[\W_]?names?", re.IGNORECASE)
 _GROUP_NAME = re.compile(rf"{_ID}|(?i:^(nr|({_ENTITY})[\W_]?(no|nr|num|number|code|key|name)?)\.?)\Z")
+_PERSON_NAME = re.compile(r"individual|participant|patient|person|respondent|subj", re.IGNORECASE)
+#: A table may hold one row for each value of these, so that they count the rows.
+_MEASUREMENT_NAME = re.compile(rf"{PERIOD_NAME.pattern}|age|depth|distance|dose|temperature", re.IGNORECASE)
 
 #: In a shorter table, a real measurement may well run 1, 2, 3, and a real category may never repeat.
 _ROWS_TO_JUDGE = 20
-#: With fewer values than this, a column such as `store_id` is a category.
-_MIN_GROUPS = 15
+#: With fewer values than this, a column such as `store_id` is a category. Numbered people never are.
+_MIN_GROUPS, _MIN_PEOPLE = 15, 5
 
 
 def is_named_as_identifier(name: str, frame: pd.DataFrame) -> bool:
     # pandas and R write their row names under an empty heading, which the reader calls column_1.
-    return bool(_ROW_NAME.search(name)) or (name == "column_1" and "column_2" not in frame.columns)
+    unnamed = name == "column_1" and "column_2" not in frame.columns
+    return unnamed or bool(_ROW_NAME.search(name) or _R_ROW_NAMES.fullmatch(name))
 
 
 def identifies_rows(frame: pd.DataFrame, name: str) -> bool:
+    if _R_ROW_NAMES.fullmatch(name):
+        return True
     column, named_so = frame[name], is_named_as_identifier(name, frame)
     if column.dtype.kind == "f" and not named_so:
         return False
@@ -47,7 +55,7 @@ def identifies_rows(frame: pd.DataFrame, name: str) -> bool:
         return (named_so or len(present) >= _ROWS_TO_JUDGE) and present.nunique() > len(present) / 2
     if named_so:
         return bool((present % 1 == 0).all()) and present.nunique() > len(present) / 2
-    return _counts_rows(present)
+    return not _MEASUREMENT_NAME.fullmatch(name) and _counts_rows(present)
 
 
 def repeated_identifiers(frame: pd.DataFrame, candidates: Sequence[str], *, dated: bool) -> list[str]:
@@ -56,15 +64,15 @@ def repeated_identifiers(frame: pd.DataFrame, candidates: Sequence[str], *, date
     They are known by name or, in a table without dates, by the layout of repeated measurements.
     """
     dtypes = frame.dtypes.to_dict()
-    found = [
-        name
-        for name in candidates
-        if (
-            _repeats(frame[name])
-            if _GROUP_NAME.search(name)
-            else not dated and dtypes[name].kind != "f" and _heads_repeated_measures(frame, name)
-        )
-    ]
+
+    def ties_rows(name: str) -> bool:
+        if _GROUP_NAME.search(name):
+            return _repeats(frame[name])
+        if dated or dtypes[name].kind == "f" or _MEASUREMENT_NAME.fullmatch(name):
+            return False
+        return _heads_repeated_measures(frame, name)
+
+    found = list(filter(ties_rows, candidates))
     # An order number that one row repeats must not displace the customer.
     return sorted(found, key=lambda name: ((count := frame[name].nunique()) > len(frame) / 2, -count))
 
@@ -81,7 +89,13 @@ def _counts_rows(column: pd.Series) -> bool:
 def _repeats(column: pd.Series) -> bool:
     present = column.dropna()
     whole = is_text(column.dtype) or (column.dtype.kind in "iuf" and bool((present % 1 == 0).all()))
-    return whole and len(present) > len(column) / 2 and _MIN_GROUPS <= present.nunique() < len(present)
+    values = present.unique()
+    # A `subject` may also be algebra.
+    numbered_people = _PERSON_NAME.match(column.name) and all(
+        re.search(r"\d", str(value)) for value in values
+    )
+    fewest = _MIN_PEOPLE if numbered_people else _MIN_GROUPS
+    return whole and len(present) > len(column) / 2 and fewest <= len(values) < len(present)
 
 
 def _heads_repeated_measures(frame: pd.DataFrame, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Deciding which columns may be features, which one dates the rows, and which class is positive."""
+"""Deciding which columns may be features, and which class is positive."""
 
 from __future__ import annotations
 
@@ -6,17 +6,15 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from stockboost.data.names import role_of
 from stockboost.errors import notices
-from stockboost.messages import quoted, some
-from stockboost.tables.frames import Label, TableError, columns_named, is_text
+from stockboost.messages import some
+from stockboost.tables.frames import Label, TableError, columns_named
 from stockboost.tables.identifiers import identifies_rows, is_named_as_identifier
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _FUTURE_LABEL = re.compile(r"_next_(\d{1,9})\Z", re.IGNORECASE)
-_DATE_NAME = re.compile(r"date|date[ _]?time|time[ _]?stamp", re.IGNORECASE)
 _POSITIVE_NAME = re.compile(r"yes|true|up|positive|pos|present|\+")
 _NEGATIVE_NAME = re.compile(r"no|false|down|negative|neg|absent|none|-|0|-1|(no|not|non)[\W_].*")
 #: A single letter means this only beside its opposite.
@@ -27,24 +25,6 @@ def label_horizon(name: str | None) -> int:
     """How many bars a label such as `direction_next_24` looks ahead; 0 for any other name."""
     match = _FUTURE_LABEL.search(name or "")
     return int(match[1]) if match else 0
-
-
-def date_column(frame: pd.DataFrame, target: str | None, drop: Sequence[str]) -> str | None:
-    """The column that dates the rows: one named so, or else the first that holds a date on most rows."""
-    named = [name for name in frame.columns if _DATE_NAME.fullmatch(name)]
-    typed = [name for name, dtype in frame.dtypes.items() if dtype.kind == "M"]
-    for name in named + sorted(typed, key=lambda name: role_of(name) != "date"):
-        column = frame[name]
-        if name == target or column.count() <= len(column) / 2 or column.nunique() < 2:
-            continue
-        if not is_text(column.dtype):
-            return name
-        if name not in columns_named(frame, drop):
-            raise TableError(
-                f"Column {name!r} holds text, such as {quoted(column.dropna().iloc[0])}, that cannot put "
-                f"the rows in time order. Write dates as 2012-01-31 or, if time is no matter, --drop {name}."
-            )
-    return None
 
 
 def positive_class(classes: Sequence[Label], counts: Sequence[int]) -> int:

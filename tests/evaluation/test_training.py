@@ -64,6 +64,45 @@ def test_columns_that_give_the_target_away_are_named(change, learner, leaks):
 
 
 @pytest.mark.parametrize(
+    ("change", "leaks"),
+    [
+        (lambda f: f.assign(y=f.price.shift(-1)), ()),
+        (lambda f: f.assign(y=f.price).drop(columns="price"), ()),
+        (lambda f: f.assign(y=f.population > 1300).drop(columns="price"), ()),
+        (lambda f: f.assign(y=f.price * 1.2), ("price",)),
+    ],
+)
+def test_in_a_slow_series_a_trend_or_the_last_value_is_no_leak(change, leaks):
+    steps = np.random.default_rng(0).normal(0.2, 1, 600)
+    frame = pd.DataFrame({"price": steps.cumsum(), "population": 1000 + np.arange(600.0)})
+    frame["date"] = pd.date_range("2020-01-01", periods=600)
+    assert record(change(frame), learner="tree").leaks == leaks
+
+
+def test_a_formula_names_only_its_own_terms():
+    frame = numbers().head(60).assign(y=lambda f: ((f.a + f.c) / 2).round(3))
+    assert record(frame, learner="linear").leaks == ("a", "c")
+
+
+def test_later_years_are_no_drift(caplog):
+    frame = numbers().head(40).assign(year=range(1980, 2020), y=lambda f: f.a + f.e).drop(columns="e")
+    sb.fit(frame[:25], "y", learner="linear").predict(frame[25:])
+    assert "far outside" not in caplog.text
+
+
+def test_a_class_too_rare_for_a_holdout_keeps_the_folds():
+    frame = rare_events(20_000).assign(y=lambda f: f.a + f.noise > 3.5).drop(columns="noise").assign(c=0.0)
+    assert record(frame, learner="stump").score.rows == 20_000
+
+
+def test_folds_before_the_first_event_are_skipped():
+    frame = rare_events(600).assign(date=pd.date_range("2020-01-01", periods=600))
+    frame.loc[:249, "y"] = "miss"
+    score = sb.evaluate(frame, "y", learner="logistic").score
+    assert score.on == "300 unseen rows (5 walk-forward folds, less 2 whose training rows hold one class)"
+
+
+@pytest.mark.parametrize(
     ("change", "named"),
     [
         (lambda f: f, False),

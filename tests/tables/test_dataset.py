@@ -28,6 +28,7 @@ def classes(values, **roles):
         ("customer_id", RANDOM.integers(0, 80, ROWS) * 7),
         ("userid", RANDOM.integers(0, 10**6, ROWS)),
         ("Order No.", RANDOM.integers(0, 10**6, ROWS)),
+        ("rownames", RANDOM.integers(0, 10**6, ROWS)),
         ("column_1", RANDOM.integers(0, 10**6, ROWS)),
         ("who", [f"person {number}" for number in range(ROWS)]),
         ("born", pd.date_range("2000-01-01", periods=ROWS)),
@@ -49,6 +50,8 @@ def test_what_does_not_describe_a_row_is_left_out_and_told(name, values, caplog)
         ("amount_paid", RANDOM.choice(10**6, ROWS, replace=False)),
         ("maxbid", RANDOM.choice(10**6, ROWS, replace=False)),
         ("week_number", np.resize(np.arange(20), ROWS)),
+        ("age", np.arange(ROWS) + 10),
+        ("subject", np.resize(["algebra", "art", "biology", "history", "music", "physics"], ROWS)),
         ("dose", np.arange(20).repeat(3)),
         ("store_id", np.resize([1, 2, 3], ROWS)),
         ("town", np.resize(list("abcdefghij"), ROWS)),
@@ -99,6 +102,36 @@ def test_dates_that_cannot_be_read_are_not_shuffled_in_silence():
     with pytest.raises(StockboostError, match="--drop Date"):
         features(frame)
     assert features(frame, drop=("date",)) == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "ordered_by"),
+    [
+        ({"year": np.arange(ROWS)[::-1] + 1950}, "year"),
+        ({"Time": (1990 + np.arange(ROWS) / 12).round(3)}, "Time"),
+        ({"year": np.resize(np.arange(2000, 2010), ROWS), "firm": np.repeat(list("abcdef"), 10)}, "year"),
+        ({"year": np.arange(2000, 2005).repeat(12), "month": np.resize(np.arange(12), ROWS)}, "year"),
+        ({"year": RANDOM.integers(2000, 2010, ROWS), "make": RANDOM.choice(list("abcdef"), ROWS)}, None),
+        ({"time": np.sort(RANDOM.exponential(size=ROWS))}, None),
+    ],
+)
+def test_the_period_of_a_series_or_a_panel_orders_the_rows_and_stays_a_feature(columns, ordered_by):
+    frame = TABLE.assign(**columns)
+    dataset = make_dataset(frame, "y", Roles())
+    assert dataset.summary().get("date_column") == ordered_by
+    assert list(dataset.frame) == ["x", *columns]
+    assert not ordered_by or dataset.frame[ordered_by].is_monotonic_increasing
+    assert make_dataset(frame, "y", Roles(date="none")).dates is None
+
+
+def test_a_date_of_birth_does_not_order_the_rows():
+    frame = TABLE.assign(birth_date=pd.date_range("1970-01-01", periods=ROWS))
+    assert make_dataset(frame, "y", Roles()).dates is None
+
+
+def test_a_few_numbered_people_are_groups():
+    frame = TABLE.assign(Subject=np.resize([f"S{number}" for number in range(6)], ROWS))
+    assert make_dataset(frame, "y", Roles()).group_name == "Subject"
 
 
 def test_classes_or_a_quantity():
