@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from stockboost.api.bars import BarOptions, load_bars, load_market, price_paths
+from stockboost.api.bars import BarOptions, clock_of, load_bars, load_market, price_paths
 from stockboost.api.keywords import Keywords, paths_among
 from stockboost.api.results import FilePath, Result
 from stockboost.api.trading_results import write_tables
@@ -134,8 +134,7 @@ def backtest(
 
     if tickers is not None:
         market = load_market(prices, tickers, bar_options, reading)
-        longest = max((loaded.traded for loaded in market.values()), key=len)
-        trials = experiment(longest).run_each(market, jobs, scheduler)
+        trials = experiment(clock_of(market)).run_each(market, jobs, scheduler)
         result = BacktestResult(lambda: tickers_report(trials, sources), trials.tests)
     else:
         with naming_file(next(iter(price_paths(prices)), None)):

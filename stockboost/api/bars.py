@@ -1,6 +1,6 @@
 """The keywords that say which bars to use, and the reading of them, for every function that takes prices."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from os import PathLike
@@ -13,8 +13,7 @@ from stockboost.data.options import ReadOptions
 from stockboost.data.prices import PricesLike, ignored_columns, read_bars, read_prices
 from stockboost.errors import StockboostError, notices
 from stockboost.messages import quoted, some
-from stockboost.trading.bars import BarSettings, Loaded, bars_between, prepare_bars
-from stockboost.trading.findings import Findings
+from stockboost.trading.bars import BarSettings, Loaded, bars_between, prepare_market
 from stockboost.trading.splits import StatedSplit, parse_splits
 from stockboost.trading.timeframes import parse_timeframe
 
@@ -66,7 +65,7 @@ def load_market(
     traded = read_prices(
         prices, reading, tickers=None if is_all or not names else names, require_positive=True
     )
-    if not is_all and (missing := sorted(set(names) - set(traded["ticker"].unique()))):
+    if names and not is_all and (missing := sorted(set(names) - set(traded["ticker"].unique()))):
         raise StockboostError(f"There are no prices of {some(missing)}. Check --tickers.")
     return _prepared(traded, options)
 
@@ -83,23 +82,18 @@ def _prepared(traded: pd.DataFrame, options: BarOptions) -> dict[str, Loaded]:
         notices.info(
             f"These columns beside the bars are not used: {some(ignored)}. --features takes them in."
         )
-    by_ticker = {str(ticker): own for ticker, own in traded.groupby("ticker", observed=True)}
     for split in options.stated_splits():
-        if split.ticker is None and len(by_ticker) > 1:
-            raise StockboostError(
-                f"Say which stock split, as in --stock-split {min(by_ticker)}:{split.day}=2."
-            )
-        if split.ticker and split.ticker.upper() not in map(str.upper, by_ticker):
-            raise StockboostError(
-                f"--stock-split names {split.ticker}, but the bars are of {some(by_ticker)}."
-            )
-    findings = Findings(of_many=len(by_ticker) > 1)
-    market = {
-        ticker: Loaded(*prepare_bars(own, options.settings(ticker), findings), own)
-        for ticker, own in sorted(by_ticker.items())
-    }
-    findings.report()
-    return market
+        tickers = sorted(traded["ticker"].unique())
+        if split.ticker is None and len(tickers) > 1:
+            raise StockboostError(f"Say which stock split, as in --stock-split {tickers[0]}:{split.day}=2.")
+        if split.ticker and split.ticker.upper() not in map(str.upper, tickers):
+            raise StockboostError(f"--stock-split names {split.ticker}, but the bars are of {some(tickers)}.")
+    return prepare_market(traded, options.settings)
+
+
+def clock_of(market: Mapping[str, Loaded]) -> pd.DataFrame:
+    """The bars on whose time zone the user's other tables are put."""
+    return max(market.values(), key=lambda loaded: len(loaded.rows)).traded
 
 
 def _day(option: str, given: date | str | None) -> date | None:

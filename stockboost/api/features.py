@@ -22,16 +22,12 @@ def features(prices: PricesLike, **options: Any) -> pd.DataFrame:
     `--with` is `with_`, and `--from` and `--to` are `first` and `last`.
     """
     keywords = Keywords(options, BarOptions, FeatureOptions, BarrierOptions, ReadOptions)
-    bar_options, feature_options, reading = (
-        keywords[BarOptions],
-        keywords[FeatureOptions],
-        keywords[ReadOptions],
-    )
+    bar_options, feature_options = keywords[BarOptions], keywords[FeatureOptions]
     with naming_file(next(iter(price_paths(prices)), None)):
-        all_bars, instrument, traded = load_bars(prices, bar_options, reading)
-        period = bar_options.period(all_bars)
-        bars = all_bars[: period.stop]
-        extras = feature_options.extras(reading, traded)
+        loaded = load_bars(prices, bar_options, keywords[ReadOptions])
+        period, instrument = bar_options.period(loaded.bars), loaded.instrument
+        bars = loaded.bars[: period.stop]
+        extras = feature_options.extras(keywords[ReadOptions], loaded.traded)
         settings = feature_options.settings(extras)
         frame = compute_features(bars, settings, extras.of(instrument.name)).frame
         labels = label_bars(bars, keywords[BarrierOptions].labelling(feature_options, instrument))

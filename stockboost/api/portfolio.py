@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from stockboost.api.bars import BarOptions, Loaded, load_market, price_paths
+from stockboost.api.bars import BarOptions, clock_of, load_market, price_paths
 from stockboost.api.keywords import Keywords, paths_among
 from stockboost.api.results import FilePath, Result
 from stockboost.api.trading_results import write_tables
@@ -20,6 +20,7 @@ from stockboost.inputs.features import FeatureSettings
 from stockboost.learners.recipe import Recipe
 from stockboost.report.portfolio import portfolio_report
 from stockboost.tables.loading import TableLike
+from stockboost.trading.bars import Loaded
 from stockboost.trading.feature_options import BarrierOptions, FeatureOptions
 from stockboost.trading.portfolio.assessment import Assessment, assess
 from stockboost.trading.portfolio.market import Market, Targets
@@ -123,11 +124,6 @@ class _Prices(NamedTuple):
     #: That of `--from`.
     first_bar: int
 
-    @property
-    def clock(self) -> pd.DataFrame:
-        """The bars on whose time zone other tables are put."""
-        return max((own.traded for own in self.by_ticker.values()), key=len)
-
 
 def _load(prices: PricesLike, tickers: str | Sequence[str] | None, keywords: Keywords) -> _Prices:
     options, costs = keywords[BarOptions], keywords[CostOptions]
@@ -140,7 +136,7 @@ def _load(prices: PricesLike, tickers: str | Sequence[str] | None, keywords: Key
 
 
 def _read_weights(prices: _Prices, weights: TableLike, keywords: Keywords) -> tuple[Market, Targets]:
-    table = read_dated(weights, keywords[ReadOptions], bars=prices.clock)
+    table = read_dated(weights, keywords[ReadOptions], bars=clock_of(prices.by_ticker))
     return prices.market, targets_from(table, prices.market, prices.first_bar)
 
 
@@ -149,7 +145,7 @@ def _rank(
 ) -> tuple[Market, Ranking]:
     market, options = prices.market, keywords[FeatureOptions]
     keywords[Selection].check(len(market.tickers))
-    extras = options.extras(keywords[ReadOptions], prices.clock)
+    extras = options.extras(keywords[ReadOptions], clock_of(prices.by_ticker))
     strategy = _strategy(recipe, interval, options.settings(extras), keywords, prices.by_ticker)
     bars = {ticker: own.bars for ticker, own in prices.by_ticker.items()}
     return market, rank_market(market, bars, strategy, extras, prices.first_bar, seed=seed, jobs=jobs)
@@ -167,7 +163,7 @@ def _up_to_last_day(loaded: dict[str, Loaded], options: BarOptions) -> dict[str,
         return loaded
     dates = np.unique(np.concatenate([own.bars["date"].to_numpy() for own in loaded.values()]))
     last = dates[options.period(pd.DataFrame({"date": dates})).stop - 1]
-    return {ticker: own._replace(bars=own.bars[own.bars["date"] <= last]) for ticker, own in loaded.items()}
+    return {ticker: replace(own, bars=own.bars[own.bars["date"] <= last]) for ticker, own in loaded.items()}
 
 
 def _strategy(

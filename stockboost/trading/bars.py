@@ -1,9 +1,8 @@
 """One instrument's bars, made ready for anything that spans several of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from stockboost.arrays import Ints
 from stockboost.checks import check_number
 from stockboost.data.names import PRICES
 from stockboost.tables.frames import TableError
-from stockboost.trading.cleaning import tradable_bars
+from stockboost.trading.cleaning import BarArrays, tradable_bars
 from stockboost.trading.findings import Findings
 from stockboost.trading.indicators import average_true_range
 from stockboost.trading.instrument import Instrument
@@ -36,37 +35,62 @@ class BarSettings:
             check_number("--pip", self.pip, 1e-12, 10**6)
 
 
-class Loaded(NamedTuple):
+@dataclass(frozen=True)
+class Loaded:
     #: All of them, so that indicators warm up before `--from`.
     bars: pd.DataFrame
     instrument: Instrument
-    #: The bars as they were read.
-    traded: pd.DataFrame
+    #: What `read_prices` gave, perhaps of many instruments, and this one's rows in it.
+    prices: pd.DataFrame
+    rows: Ints
+
+    @property
+    def traded(self) -> pd.DataFrame:
+        """The bars as they were read."""
+        return self.prices.take(self.rows)
+
+
+def prepare_market(prices: pd.DataFrame, settings_of: Callable[[str], BarSettings]) -> dict[str, Loaded]:
+    """`prepare_bars` for each ticker, in alphabetical order, with one notice of each kind for them all."""
+    columns, rows_by_ticker = _columns_of(prices), prices.groupby("ticker", observed=True).indices
+    findings, market = Findings(of_many=len(rows_by_ticker) > 1), {}
+    for ticker, rows in sorted(rows_by_ticker.items()):
+        own = {role: column[rows] for role, column in columns.items()}
+        market[ticker] = Loaded(*_prepared(own, ticker, settings_of(ticker), findings), prices, rows)
+    findings.report()
+    return market
 
 
 def prepare_bars(
-    traded: pd.DataFrame, settings: BarSettings = BarSettings(), findings: Findings | None = None
+    traded: pd.DataFrame, settings: BarSettings = BarSettings()
 ) -> tuple[pd.DataFrame, Instrument]:
     """From what `read_bars` gives: `date`, the four prices, `volume`, `atr`, `scale` and perhaps `spread`.
 
     Prices are the worth of one share of the first bar, with its dividends reinvested. Divided by `scale`,
     they are the prices as traded. If the bars tell of dividends, `dividend_factor` is their part of `scale`.
     `apparent_split`, if they have any, is for `as_seen_then`.
-    What is found in the bars is reported at once, unless `findings` are given to gather it.
     """
-    ticker, found = str(traded["ticker"].iloc[0]), findings or Findings()
-    read = {role: traded[role].to_numpy() for role in _READ if role in traded}
+    [loaded] = prepare_market(traded, lambda _: settings).values()
+    return loaded.bars, loaded.instrument
+
+
+def _columns_of(prices: pd.DataFrame) -> BarArrays:
+    columns = {role: prices[role].to_numpy() for role in _READ if role in prices}
+    return columns if "volume" in columns else columns | {"volume": np.full(len(prices), np.nan)}
+
+
+def _prepared(
+    read: BarArrays, ticker: str, settings: BarSettings, findings: Findings
+) -> tuple[pd.DataFrame, Instrument]:
     if "spread" in read and np.isnan(read["spread"]).all():  # only other instruments of its table have one
         del read["spread"]
-    read = tradable_bars({"volume": np.full(len(traded), np.nan)} | read, ticker, found)
+    read = tradable_bars(read, ticker, findings)
     instrument = Instrument(ticker, float(read["open"][0]), settings.pip)
     infer = settings.infer_splits and not instrument.is_pair
-    by_splits, by_dividends, apparent_splits = find_adjustment(read, ticker, settings.splits, infer, found)
-    if findings is None:
-        found.report()
+    by_splits, by_dividends, apparent_splits = find_adjustment(read, ticker, settings.splits, infer, findings)
 
     scales = by_splits if by_dividends is None else by_splits * by_dividends
-    columns = {"date": read["date"].copy()} | {
+    columns = {"date": read["date"]} | {
         role: read[role] * scales for role in (*PRICES, "spread") if role in read
     }
     # Vendors leave some opens and closes just outside the range. A stop there was reached all the same.

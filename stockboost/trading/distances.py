@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from stockboost.arrays import Floats
@@ -46,7 +47,11 @@ class Distance:
         """The distance from each bar's `price`, in the units of the prepared bars."""
         if self.unit == "atr":
             return self.amount * known_atr(bars, price)
-        return self.fixed * bars["scale"].to_numpy() + self.share * bars[price].to_numpy()
+        if not self.amount:
+            return np.zeros(len(bars))
+        return (
+            self.share * bars[price].to_numpy() if self.unit == "%" else self.fixed * bars["scale"].to_numpy()
+        )
 
     def __str__(self) -> str:
         return f"{self.amount:.12g}{' pips' if self.unit == 'pips' else self.unit}"
@@ -54,7 +59,8 @@ class Distance:
 
 def known_atr(bars: pd.DataFrame, price: str) -> Floats:
     """At a close, the bar's own average true range is known; at an open, only that of the bar before."""
-    return (bars["atr"] if price == "close" else bars["atr"].shift(fill_value=0.0)).to_numpy()
+    ranges = bars["atr"].to_numpy()
+    return ranges if price == "close" else np.append(0.0, ranges)[:-1]
 
 
 def in_unit(amount: float, unit: Unit, instrument: Instrument) -> Distance:

@@ -10,7 +10,7 @@ from stockboost.messages import quoted
 from stockboost.tables.frames import TableError
 
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
-_LONGEST_HOLIDAY = 14 * _SECONDS["d"]
+_LONGEST_HOLIDAY = np.timedelta64(14, "D")
 _TIMEFRAME = re.compile(r"(?P<count>\d{1,4}) ?(?P<unit>[mhd])(?:in)?|(?P<mt_unit>[mhd])(?P<mt_count>\d{1,4})")
 _JOINED = {
     "open": "first",
@@ -45,9 +45,9 @@ def bar_seconds(bars: pd.DataFrame) -> int:
 
 def after_gaps(dates: np.ndarray) -> np.ndarray:
     """Whether each bar comes after a break that is longer than any holiday, and than a few bars."""
-    steps = _steps(dates)
-    is_long = steps > _LONGEST_HOLIDAY
-    return np.append(False, is_long & (steps > 5 * _commonest(steps)) if is_long.any() else is_long)
+    if (is_long := np.diff(dates) > _LONGEST_HOLIDAY).any():
+        is_long &= _steps(dates) > 5 * _commonest(_steps(dates))
+    return np.append(False, is_long)
 
 
 def _steps(dates: np.ndarray) -> np.ndarray:

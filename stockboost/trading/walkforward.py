@@ -106,6 +106,8 @@ def walk_forward(
     blocks = [block for block in pairwise(_refit_times(calendar, schedule, first)) if block[1] > first]
     in_threads = len(blocks) > 1 and dataset.frame.size <= _MOST_CELLS_FOR_PARALLEL_FITS
     inner_jobs = 1 if in_threads else jobs
+    if hasattr(recipe.settings, "tree_scores"):  # a fifth of a forest's time, and only `show` reports them
+        recipe = recipe.varied({"tree_scores": False})
 
     def refit(block: tuple[int, int]) -> tuple[Refit, Model | None, Answers | None]:
         begin, end = block

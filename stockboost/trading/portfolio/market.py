@@ -45,12 +45,10 @@ class Market:
     @classmethod
     def from_bars(cls, bars: Mapping[str, pd.DataFrame], accounts: Mapping[str, Account]) -> Market:
         """From each ticker's prepared bars. A spread is paid once in a round trip, so half of it each way."""
-        own_dates = _comparable_dates(bars)
-        dates = np.sort(pd.unique(np.concatenate(own_dates)))
+        dates, rows_by_ticker = _one_calendar(bars)
         opens, closes, cost_rates = np.full((3, len(dates), len(bars)), np.nan)
         for column, (ticker, own) in enumerate(bars.items()):
-            rows, account = dates.searchsorted(own_dates[column]), accounts[ticker]
-            own_opens = own["open"].to_numpy()
+            rows, account, own_opens = rows_by_ticker[ticker], accounts[ticker], own["open"].to_numpy()
             opens[rows, column], closes[rows, column] = own_opens, own["close"].to_numpy()
             lost_in_price = spreads_of(own, account) / 2 + account.slippage.on(own, "open")
             cost_rates[rows, column] = lost_in_price / own_opens + account.commission.share
@@ -78,15 +76,20 @@ class Market:
         return Targets(bars, listed / listed.sum(axis=1, keepdims=True))
 
 
-def _comparable_dates(bars: Mapping[str, pd.DataFrame]) -> list[np.ndarray]:
-    """Daily bars go by their day, since vendors stamp them with different hours."""
-    moments = {ticker: own["date"].to_numpy("datetime64[s]") for ticker, own in bars.items()}
-    days = {ticker: dates.astype("datetime64[D]") for ticker, dates in moments.items()}
-    intraday = [ticker for ticker, own in days.items() if (own[1:] == own[:-1]).any()]
+def _one_calendar(bars: Mapping[str, pd.DataFrame]) -> tuple[np.ndarray, dict[str, Ints]]:
+    """All the dates, and where each ticker's bars are among them.
+
+    Daily bars go by their day, since vendors stamp them with different hours.
+    """
+    stamps = [own["date"].to_numpy() for own in bars.values()]
+    codes, moments = pd.factorize(np.concatenate(stamps), sort=True)
+    places = dict(zip(bars, np.split(codes, np.cumsum([len(own) for own in stamps])[:-1]), strict=True))
+    days, day_numbers = np.unique(moments.astype("datetime64[D]"), return_inverse=True)
+    intraday = [ticker for ticker, own in places.items() if not np.diff(day_numbers[own]).all()]
     if not intraday:
-        return [own.astype("datetime64[s]") for own in days.values()]
-    if daily := [ticker for ticker in days.keys() - intraday if len(days[ticker]) >= _LEAST_DAILY_BARS]:
+        return days.astype("datetime64[s]"), {ticker: day_numbers[own] for ticker, own in places.items()}
+    if daily := [ticker for ticker in places.keys() - intraday if len(places[ticker]) >= _LEAST_DAILY_BARS]:
         raise StockboostError(
             f"{intraday[0]} has several bars a day, and {min(daily)} has one. Give --timeframe 1d."
         )
-    return list(moments.values())
+    return moments.astype("datetime64[s]"), places
