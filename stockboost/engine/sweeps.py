@@ -2,7 +2,8 @@
 
 Each value is first replaced by its rank among the thresholds of its feature, which fits in a byte. A sweep
 then visits every split of a tree in turn, and moves on the rows that wait there. That is more comparisons
-than walking each row to its leaf, but the processor does dozens of bytes at once.
+than walking each row to its leaf, but the processor does dozens of bytes at once: 100 trees of depth 6
+take under a third of the time. Walks remain for few rows, and for trees too large or finely cut for bytes.
 """
 
 from typing import NamedTuple

@@ -39,6 +39,8 @@ _CURVE_BINS, _PAIR_BINS = 64, 32
 _PAIR_DEPTH = 3
 #: Pairs are harder to read than curves, so they must lower the held-out loss by this part of it.
 _PAIR_GAIN = 0.01
+#: A small table gets at most one pair for this many rows.
+_ROWS_PER_PAIR = 30
 #: More would only slow the search for pairs.
 _PAIR_SEARCH_ROWS, _PAIR_SEARCH_COLUMNS = 20_000, 64
 
@@ -157,6 +159,7 @@ def _choose_pairs(boosting: Boosting, curves: Boosted, most: int) -> tuple[Ints,
     picks = np.bincount(feature[feature >= 0], minlength=n_columns)
     columns = np.sort(np.argsort(-picks, kind="stable")[:_PAIR_SEARCH_COLUMNS])
     features, by_set = boosting.features[np.ix_(rows, columns)], boosting.categories.split_by_sets[columns]
+    most = min(most, math.ceil(n_rows / _ROWS_PER_PAIR))
     pairs, strengths = strongest_pairs(features, by_set, boosting.residuals(curves, rows), most)
     return columns[pairs], strengths
 

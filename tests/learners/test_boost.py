@@ -195,3 +195,15 @@ def test_the_first_fit_has_not_learned_the_rows_that_it_held_out():
     assert np.delete(misses, unseen).std() < misses[unseen].std() < 0.7 * examples.target.std()
     assert fit_boost(examples, PLAIN).held_out_fit() is None
     assert fit_boost(replace(examples, times=np.arange(1500))).held_out_fit() is None
+
+
+def test_overlapping_labels_on_a_random_walk_give_no_confidence():
+    confident = 0
+    for seed in range(12):
+        walk = np.random.default_rng(seed).normal(size=2100).cumsum()
+        features = np.column_stack([walk[50:-50] - walk[50 - lag : -50 - lag] for lag in (20, 35, 50)])
+        examples = Examples(
+            features, (walk[100:] > walk[50:-50]).astype(int), 2, times=np.arange(2000), horizon=50
+        )
+        confident += fit_boost(examples).probabilities(features)[:, 1].std() > 0.04
+    assert confident == 0
