@@ -13,7 +13,7 @@ _NAMES = {
     "date": """date, datetime, trade date, observation date, dtyyyymmdd, time open, timestamp, open time,
         window start, gmt time, local time, time utc, fecha, datum, data, tarih, дата, 日期, 日付, 日付け,
         날짜, day, unix, unix timestamp""",
-    "time": "time, hora, heure, zeit, uhrzeit, czas, время, 时间",
+    "time": "time",
     "utc_offset": "utc offset",
     "ticker": "ticker, symbol, tic, ts code, code, stock, instrument, pair, 股票代码, name",
     "open": """open, opening, bid open, open bid, apertura, abertura, ouv, ouverture, eröffn, eröffnung,
@@ -27,7 +27,8 @@ _NAMES = {
         şimdi, цена, settle, c""",
     "adjusted_close": "adj close, adjusted close, adjusted",
     "volume": """volume, vol, total volume, real volume, shares traded, total traded quantity, volumefrom,
-        volumen, wolumen, wol, hac, объём, 交易量, 成交量, 出来高, 거래량, v, adj volume""",
+        tottrdqty, ttl trd qnty, no of shares, volumen, wolumen, wol, hac, объём, 交易量, 成交量, 出来高,
+        거래량, v, adj volume""",
     "ticks": "tickvol, tick volume",
     "spread": "spread",
 }

@@ -48,7 +48,7 @@ def bars_in(raw: RawTable, own_ticker: str, request: Request) -> list[Part]:
     ]
     if not groups:
         return []
-    frame, short = raw.read([at for role, at in groups[0].at.items() if role in ("ticker", "time")])
+    frame, short, _ = raw.read([at for role, at in groups[0].at.items() if role in ("ticker", "time")])
     used = {at for fields in every_group for at in fields.at.values()}
     ignored = [name for at, name in enumerate(names) if at not in used and is_users_own(name)]
 
@@ -117,7 +117,8 @@ def _amounts(raw: RawTable, fields: Fields, cells: Mapping[str, pd.Series], requ
     if "spread" in numbers and _counts_points(cells, numbers["spread"]):
         written = [cell for role in PRICES if role in cells for cell in raw.sample(fields.at[role])]
         numbers["spread"] = numbers["spread"] / 10 ** _decimals(numbers["close"], written, decimal or ".")
-    numbers["volume"] = _volume(numbers)
+    volume = _volume(numbers)
+    numbers["volume"] = np.where(volume == -1, np.nan, volume)  # Interactive Brokers' mark for none
     numbers.pop("ticks", None)
     return numbers
 

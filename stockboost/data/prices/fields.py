@@ -20,8 +20,9 @@ _QUALIFIED = [
     re.compile(rf"[(']*{first}[ ._:,'-]+{second}[)']*", re.IGNORECASE)
     for first, second in [(_FIELD, r"(?P<ticker>.+?)"), (r"(?P<ticker>.+?)", _FIELD)]
 ]
-_COIN_VOLUME = re.compile(r"(?i:volume)[ _]\(?([A-Z0-9]{2,10}|base|Base)\)?")
-_QUOTE_CURRENCIES = ("USD", "USDT", "USDC", "BUSD", "EUR", "GBP", "JPY")
+_COIN_VOLUME = re.compile(r"(?i:volume)[ _]\(?(?![SE]?MA\b)([A-Z0-9]{2,10}|base|Base)\)?")  # MA is an average
+#: Of two currencies, exchanges quote prices in the one that comes later here, and trade the other.
+_QUOTE_CURRENCIES = ("BNB", "ETH", "BTC", "EUR", "GBP", "BUSD", "USDC", "USDT", "USD", "JPY")
 _PER_TICKER = (*PRICES, "volume", "adjusted_close")
 
 
@@ -86,7 +87,12 @@ def _names_by_content(raw: RawTable) -> list[str]:
         names[1] = "ticker"  # NA and NAN are tickers
     numbers = [at for at, kind in enumerate(raw.kinds) if kind is Kind.NUMBER]
     if numbers and "date" not in names:
-        names[numbers.pop(0)] = "date"  # 20120131, or Unix time
+        # 20120131 or Unix time, after any shorter numbers such as a row's own
+        at = next((at for at in numbers if max(map(len, raw.sample(at))) > 4), numbers[0])
+        numbers.remove(at)
+        names[at] = "date"
+    if "date" in names and len(later := [at for at in numbers if at > names.index("date")]) >= len(PRICES):
+        numbers = later
     expected = ["close"] if len(numbers) == 1 else [*PRICES, *_after_the_close(raw, numbers[3:])]
     for at, name in zip(numbers, expected, strict=False):
         names[at] = name
@@ -106,6 +112,8 @@ def _after_the_close(raw: RawTable, columns: list[int]) -> list[str]:
         in_step = np.isclose(adjusted[1:] * close[:-1], adjusted[:-1] * close[1:], rtol=0.002, atol=0)
         if 2 * in_step.sum() > len(in_step):
             return ["adjusted close" if is_adjusted_close else "volume" for is_adjusted_close in fractional]
+    if fractional[0] and np.allclose(rest[0], close, rtol=0.2):  # the average price, as Kraken's API gives it
+        return ["vwap", "volume"]
     is_metatrader = Kind.DATE in raw.kinds and not any(fractional)
     return ["tickvol", "volume", "spread"] if is_metatrader else ["volume"]
 
@@ -171,7 +179,8 @@ def _number_columns(raw: RawTable, names: list[str]) -> list[int]:
 def _coin_volume(names: list[str]) -> dict[str, int]:
     """Of `Volume BTC` and `Volume USD`, the volume in what is traded."""
     units = {at: match[1] for at, name in enumerate(names) if (match := _COIN_VOLUME.fullmatch(name))}
-    return {"volume": min(units, key=lambda at: units[at] in _QUOTE_CURRENCIES)} if units else {}
+    ranks = {currency: rank for rank, currency in enumerate(_QUOTE_CURRENCIES)}
+    return {"volume": min(units, key=lambda at: ranks.get(units[at], -1))} if units else {}
 
 
 def _missing_columns(

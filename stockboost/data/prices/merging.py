@@ -28,8 +28,10 @@ def merge(parts: Sequence[Part], request: Request, clock_of: pd.DataFrame | None
         sources = some(dict.fromkeys(part.origin.name for part in parts), 2)
         bars["date"], bars["utc_offset"] = on_one_clock(sources, *times)
     rows: Ints | slice = slice(None)
-    if not (bars["date"][1:] > bars["date"][:-1]).all():
-        rows = _without_repeats(_in_order(bars, tickers), bars, parts, request)
+    alphabetical = np.argsort(np.argsort(np.array(tickers, dtype=object)))
+    ticker_ranks = alphabetical.astype(np.min_scalar_type(len(tickers)))[bars["ticker"]]
+    if not _is_in_order(bars["date"], ticker_ranks):
+        rows = _without_repeats(_order(bars["date"], ticker_ranks), bars, parts, request)
     columns = {name: bars[name][rows] for name in names}
     columns["ticker"] = pd.Index(tickers).array.take(columns["ticker"])
     return pd.DataFrame(columns, copy=False)
@@ -41,16 +43,19 @@ def _joined(parts: Sequence[Part], name: str) -> np.ndarray:
     return np.concatenate(columns) if len(columns) > 1 else columns[0]
 
 
-def _in_order(bars: BarArrays, tickers: Sequence[str]) -> Ints:
+def _is_in_order(dates: np.ndarray, ticker_ranks: Ints) -> bool:
+    """Whether each bar comes after the one before it, so that none is there twice."""
+    later_ticker = (dates[1:] == dates[:-1]) & (ticker_ranks[1:] > ticker_ranks[:-1])
+    return bool(((dates[1:] > dates[:-1]) | later_ticker).all())
+
+
+def _order(dates: np.ndarray, ticker_ranks: Ints) -> Ints:
     """Positions by date, then ticker, then as they were read."""
-    if len(tickers) == 1:
-        return np.argsort(bars["date"], kind="stable")
+    if (ticker_ranks == ticker_ranks[0]).all():
+        return np.argsort(dates, kind="stable")
     # As ranks the keys usually fit 16 bits, which numpy sorts in linear time.
-    days, distinct = pd.factorize(bars["date"].view(np.int64), sort=True)
-    alphabetical = np.argsort(np.argsort(np.array(tickers, dtype=object))).astype(
-        np.min_scalar_type(len(tickers))
-    )
-    return np.lexsort((alphabetical[bars["ticker"]], days.astype(np.min_scalar_type(len(distinct)))))
+    days, distinct = pd.factorize(dates.view(np.int64), sort=True)
+    return np.lexsort((ticker_ranks, days.astype(np.min_scalar_type(len(distinct)))))
 
 
 def _without_repeats(order: Ints, bars: BarArrays, parts: Sequence[Part], request: Request) -> Ints:
@@ -92,4 +97,4 @@ def _ways_on(part: Part) -> str:
     advice = "Keep one of each with --duplicates first or --duplicates last."
     if not part.ignored_columns:
         return advice
-    return f"{advice} If another column tells instruments apart, name it with --columns ticker=NAME."
+    return f"{advice} If another column tells them apart, name it: --columns ticker=NAME or time=NAME."

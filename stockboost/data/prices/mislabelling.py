@@ -49,7 +49,9 @@ def _advice(bars: BarArrays, fields: Fields) -> str:
     ranked = sorted(gaps, key=lambda order: gaps[order])
     if not ranked or fields.ticker:
         return "Check the file's source."
-    if gaps[ranked[0]] > 0.8 * gaps[ranked[1]]:
+    _, high, low, _ = ranked[0]
+    are_all_prices = np.median(bars[high][rows] / bars[low][rows]) < 2  # a time or a volume encloses any bar
+    if not are_all_prices or gaps[ranked[0]] > 0.8 * gaps[ranked[1]]:
         return "Name the columns in their true order with --columns."
     at = fields.at | {role: fields.at[held] for role, held in zip(PRICES, ranked[0], strict=True)}
     names = {position: _GIVEN_NAMES.get(role, role) for role, position in at.items()}

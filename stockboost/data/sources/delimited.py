@@ -4,14 +4,14 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from stockboost.arrays import Ints
+from stockboost.arrays import Bools, Ints
 from stockboost.data import limits
 from stockboost.data.sources.containers import File
 from stockboost.data.sources.header import Row
@@ -23,7 +23,7 @@ from stockboost.errors import StockboostError, notices
 from stockboost.messages import Origin
 
 _MOST_REMARKS = 20
-_REMARK = re.compile(r"[#*`]|.*:( |$)")  # as in `Source: the census`
+_REMARK = re.compile(r"#+ |[*`]|.*:( |$)")  # as in `Source: the census`, but not the colour #fff
 
 
 class DelimitedTable:
@@ -45,24 +45,34 @@ class DelimitedTable:
         rows_read = len(frame)
         frame = self._without_repeated_headers(self._without_surplus_columns(frame))
         if self.layout.width > 1 and not frame[self.layout.width - 1].hasnans:  # no row is empty or short
-            return Cells(frame)
-        frame = self._without_remarks(self._without_empty_rows(frame))
-        return Cells(frame, [] if self._all_full(rows_read) else self._short_lines(frame))
+            return Cells(frame, blank=self._blank_among(self._lines_before_data()))
+        empty = self._empty_lines(frame)
+        filled = frame.drop(empty) if empty else frame
+        frame = self._without_remarks(filled)
+        if len(frame) < len(filled):  # what lies between the table and its remarks is only spacing
+            empty = [line for line in empty if line < frame.index[-1]]
+        short = [] if self._all_full(rows_read) else self._short_lines(frame)
+        return Cells(frame, short, self._blank_among([*self._lines_before_data(), *empty]))
 
     def _as_names(self, row: Row) -> list[str]:
         names = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in row.cells]
         return (names + [""] * self.layout.width)[: self.layout.width]
 
+    def _is_line_end(self) -> Bools:
+        return np.frombuffer(self.file.content, np.uint8) == ord("\n")
+
     @cached_property
     def _line_starts(self) -> Ints:
-        ends = np.flatnonzero(np.frombuffer(self.file.content, np.uint8) == ord("\n"))
+        ends = np.flatnonzero(self._is_line_end())
         return np.concatenate([[0], ends + 1, [len(self.file.content)]])
+
+    def _text_on(self, line: int) -> str:
+        start, end = self._line_starts[line - 1 : line + 1]
+        return self.file.content[start:end].decode().rstrip("\r\n")
 
     def _cells_on(self, line: int) -> list[str] | None:
         """A line's cells as written, or None if a quoted cell runs on. pandas reads NA and nothing alike."""
-        text = (
-            self.file.content[self._line_starts[line - 1] : self._line_starts[line]].decode().rstrip("\r\n")
-        )
+        text = self._text_on(line)
         if '"' not in text:
             return text.split(self.layout.separator)
         if text.count('"') % 2 or len(text) > csv.field_size_limit():
@@ -71,7 +81,7 @@ class DelimitedTable:
 
     def _count_lines(self) -> int:
         content = self.file.content
-        total = content.count(b"\n") + (not content.endswith(b"\n"))
+        total = int(np.count_nonzero(self._is_line_end())) + (not content.endswith(b"\n"))
         if total > limits.MAX_LINES:
             raise StockboostError(
                 f"{self.origin} has more than {limits.MAX_LINES:,} lines, the limit. Split it."
@@ -90,11 +100,24 @@ class DelimitedTable:
         for _, cells in frame.select_dtypes(exclude="number").items():
             breaks += [cell.count("\n") if isinstance(cell, str) else 0 for cell in cells]
         numbers += np.cumsum(breaks) - breaks
-        if breaks.any():  # two stray quotation marks would swallow the rows between them
+        if breaks.any():
+            self._refuse_swallowed_rows(frame[breaks > 0], numbers[breaks > 0])
             notices.info(
                 f"{self.origin.at(*numbers[breaks > 0])}: a quoted cell runs on over the next lines."
             )
         return numbers
+
+    def _refuse_swallowed_rows(self, frame: pd.DataFrame, lines: pd.Index) -> None:
+        """Two stray quotation marks make one cell of the rows between them. Prose has commas, but no tabs."""
+        if self.separator != "\t":
+            return
+        for line, row in zip(lines, frame.itertuples(index=False), strict=True):
+            later_lines = [text for cell in row if isinstance(cell, str) for text in cell.split("\n")[1:]]
+            if later_lines and all("\t" in text.lstrip() for text in later_lines):
+                raise StockboostError(
+                    f"{self.origin.at(line)}: a quotation mark opens a cell that swallows the next rows. "
+                    "Close it on its own line, or remove it."
+                )
 
     def _without_surplus_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
         width = self.layout.width
@@ -118,23 +141,31 @@ class DelimitedTable:
             notices.info(f"{self.origin.at(*frame.index[repeats])}: left out as a copy of the header.")
         return frame.drop(frame.index[repeats]) if len(repeats) else frame
 
-    def _without_empty_rows(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """A line with no value is no row, but a row of NAs is one."""
+    def _empty_lines(self, frame: pd.DataFrame) -> list[int]:
+        """The lines with nothing in any cell. NA is something."""
         suspects = np.ones(len(frame), dtype=bool)
         for at in reversed(range(1, self.layout.width)):
             if not (suspects := suspects & frame[at].isna().to_numpy()).any():
-                return frame
+                return []
         first = frame[0][suspects]
         blank = first.isna() | (first.str.isspace() if first.dtype.kind == "O" and first.count() else False)
-        written = {line: self._cells_on(line) or ["?"] for line in first.index[blank]}
-        empty = [line for line, cells in written.items() if not "".join(cells).strip()]
-        if not empty:
-            return frame
-        frame = frame.drop(empty)
-        # A spreadsheet's empty row and a row of missing values look alike, so those in the table are named.
-        if inside := [line for line in empty if len(written[line]) > 1 and line < frame.index.max()]:
-            notices.info(f"{self.origin.at(*inside)}: left out, as every cell is empty.")
-        return frame
+        return [line for line in first.index[blank] if not "".join(self._cells_on(line) or ["?"]).strip()]
+
+    def _lines_before_data(self) -> range:
+        """Those below the header and any units, where a first row without values would be."""
+        above = [row.line for row in (self.layout.header, *self.layout.captions) if row]
+        return range(max(above, default=0) + 1, self.layout.sample[0].line)
+
+    def _blank_among(self, lines: Iterable[int]) -> list[int]:
+        """The lines that have a full row's cells, all empty. In a table of one column, that is `""`."""
+        return [
+            line
+            for line in lines
+            if (cells := self._cells_on(line))
+            and len(cells) >= self.layout.width
+            and not "".join(cells).strip()
+            and (len(cells) > 1 or '"' in self._text_on(line))
+        ]
 
     def _without_remarks(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Drop closing remarks, such as `Downloaded on ...`: one cell of words that cannot be a row."""

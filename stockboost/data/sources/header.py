@@ -31,9 +31,12 @@ class Row(NamedTuple):
 
 
 def find_header(
-    name: str, rows: list[Row], options: ReadOptions, expected: Expectations
+    name: str, rows: list[Row], options: ReadOptions, expected: Expectations, cells_are_sure: bool
 ) -> tuple[Row | None, int, int]:
-    """The header, the index in `rows` of the first row of data, and the number of columns."""
+    """The header, the index in `rows` of the first row of data, and the number of columns.
+
+    `cells_are_sure` says that no value is likely to have been split by a separator inside it.
+    """
     several_cells = [row for row in rows if row.filled > 1]  # unlike most titles and remarks
     body = several_cells if len(several_cells) > max(1, len(rows) / 3) else rows
     later = body[len(body) * 2 // 3 :]  # below the header
@@ -45,7 +48,8 @@ def find_header(
     first_below = start
     while start < len(rows) and _is_caption(rows[start], rows[start + 1 :], kinds, start > first_below):
         start += 1
-    if header and len(header.cells) == width - 1 and _are_numbered(rows[start:]):  # as R writes a table
+    if header and len(header.cells) == width - 1 and _start_with_row_names(rows[start:], cells_are_sure):
+        notices.info(f"{name}, line {header.line}: one name is lacking, taken to be the first column's.")
         header = header._replace(cells=["", *header.cells], shapes=["", *header.shapes])
     return header, start, len(header.cells) if header else width
 
@@ -122,11 +126,13 @@ def _heads_by_numbers(row: Row, below: list[Row]) -> bool:
     next_numbers = _whole_numbers(below[0])
     if len(numbers) >= _LONG_SERIES:
         return next_numbers.keys() != numbers.keys() or not _evenly_spaced(list(next_numbers.values()))
+    counts_from_zero = list(numbers.values())[:2] == [0, 1]
+    if counts_from_zero and not row.cells[0] and below[0].cells[0] == "0":  # pandas' index has no name
+        return True
     if _recurring(row, below):
         return False
     if all(number in _YEARS for number in numbers.values()):
         return not any(next_numbers.get(at) in _YEARS for at in numbers)
-    counts_from_zero = list(numbers.values())[:2] == [0, 1]
     return counts_from_zero and not any(numbers.keys() <= _whole_numbers(other).keys() for other in below)
 
 
@@ -185,10 +191,15 @@ def _foreign(row: Row, below: list[Row]) -> set[int]:
     }
 
 
-def _are_numbered(rows: list[Row]) -> bool:
-    """Whether each row starts with its number, and ends in a value rather than a spare separator."""
-    numbered = all(row.cells[0] == str(number) for number, row in enumerate(rows, start=1))
-    return numbered and len(rows) > 1 and any(row.cells[-1] for row in rows)
+def _start_with_row_names(rows: list[Row], cells_are_sure: bool) -> bool:
+    """Whether each row starts with a number or name of its own, which R and pandas give no heading."""
+    names = [row.cells[0] for row in rows]
+    if len({len(row.cells) for row in rows}) != 1 or not any(row.cells[-1] for row in rows):
+        return False  # the extra cell is a stray or a trailing separator
+    if len(rows) > 1 and names == [str(number) for number in range(1, len(rows) + 1)]:
+        return True
+    are_measurements = any(kind_of(name) is Kind.NUMBER and not name.isdecimal() for name in names)
+    return cells_are_sure and not are_measurements and len(set(names)) == len(names)
 
 
 def _whole_numbers(row: Row) -> dict[int, int]:

@@ -89,7 +89,8 @@ class FrameTable:
         ]
 
     def sample(self, at: int) -> list[str]:
-        return _as_text(self.frame[at].dropna().iloc[:_SAMPLE_ROWS]).tolist()
+        first = self.frame[at].iloc[:_SAMPLE_ROWS]
+        return _as_text(self.frame[at].dropna().iloc[:_SAMPLE_ROWS] if first.hasnans else first).tolist()
 
     def read(self, as_text: Collection[int]) -> Cells:
         converted = {

@@ -48,7 +48,8 @@ def find_layout(file: File, options: ReadOptions, expected: Expectations, separa
     head = _head(file)
     separator = separator or _separator(head.decode(), expected)
     rows = _rows(file.name, (spaced_evenly(head) if separator == " " else head).decode(), separator)
-    header, start, width = find_header(file.name, rows, options, expected)
+    cells_are_sure = separator in " \t" or all(line.startswith(b'"') for line in head.splitlines())
+    header, start, width = find_header(file.name, rows, options, expected, cells_are_sure)
     if start == len(rows):
         raise NoTableError(f"{file.name} has no rows of data. Download or save it again.")
     sample = rows[start:]
@@ -92,10 +93,18 @@ def _separator(head: str, expected: Expectations) -> str:
             return max(names_found, key=lambda mark: names_found[mark])
         if expected.separator not in f"{_SEPARATORS} " and expected.separator in lines[0]:
             return expected.separator
+    if _is_one_column_with_decimal_commas(lines):
+        return ";"
     found = _commonest_separator(head)
     if found in (None, "\t") and _is_aligned([line for line in lines if not line.startswith("#")]):
         return " "
     return found or (" " if expected.separator == " " else ",")
+
+
+def _is_one_column_with_decimal_commas(lines: list[str]) -> bool:
+    """A single name above 1,5 and 2,25 heads one column rather than two."""
+    has_one_name = len(lines) > 1 and "," not in lines[0] and not is_number(lines[0])
+    return has_one_name and all(map(is_number, lines[1:])) and decimal_mark(lines[1:]) == ","
 
 
 def _commonest_separator(head: str) -> str | None:
@@ -119,7 +128,11 @@ def _is_aligned(lines: list[str]) -> bool:
         return True
     all_alike, tab_counts = len(set(widths)) == 1 and widths[0] > 1, {line.count("\t") for line in lines}
     if tab_counts == {0}:
-        return all_alike and len(lines) > 2 and (kind_of(first_cell) is Kind.WORD or is_number(lines[0]))
+        are_names = widths[0] == 2 and all(map(str.istitle, lines[1:])) and not re.search(r'[\d"]', lines[-1])
+        if are_names or len(lines) < 3:  # Ann Lee and New York are one cell each
+            return False
+        has_row_names = set(widths[1:]) == {widths[0] + 1} and all(line[0] == '"' for line in lines)
+        return (all_alike or has_row_names) and (kind_of(first_cell) is Kind.WORD or is_number(lines[0]))
     return all_alike and len(tab_counts) > 1 and all(map(is_number, lines[-1].split()))
 
 

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Collection
 from itertools import zip_longest
 
+import numpy as np
 import pandas as pd
 
 from stockboost.data.sources.containers import File
@@ -42,6 +43,8 @@ def parse_rows(file: File, layout: Layout, as_text: Collection[int]) -> pd.DataF
     while True:
         frame = _read_csv(file, layout, text, dates, worded_gaps)
         surprises = [at for at, dtype in frame.dtypes.items() if not _is_as_asked(dtype, text.get(at))]
+        # Dates that pandas gave up on, such as those with two offsets, are still as they were written.
+        surprises = [at for at in surprises if at not in dates or not _is_unchanged(frame[at])]
         if not surprises:
             return frame
         # Among numbers, the surprise is most often an NA, so that is tried first.
@@ -68,6 +71,10 @@ def _is_as_asked(dtype: pd.api.extensions.ExtensionDtype, asked: str | None) -> 
     return asked == "object" or dtype.kind in "iufM"
 
 
+def _is_unchanged(cells: pd.Series) -> bool:
+    return isinstance(cells.dtype, pd.StringDtype)  # older pandas leaves a mixture of objects instead
+
+
 def _read_csv(
     file: File, layout: Layout, text: dict[int, str], dates: set[int], worded_gaps: bool
 ) -> pd.DataFrame:
@@ -77,7 +84,6 @@ def _read_csv(
     """
     columns, skipped = range(layout.widest), layout.sample[0].position
     only_header = skipped == 1 and layout.header and len(layout.header.cells) == len(columns)
-    separator = layout.separator.encode()
     try:
         with warnings.catch_warnings(action="ignore"):  # of mixed columns, which are read again
             return pd.read_csv(
@@ -89,7 +95,7 @@ def _read_csv(
                 header=0 if only_header else None,
                 skiprows=None if only_header else skipped or None,
                 skip_blank_lines=False,
-                skipinitialspace=b" " in file.content and separator + b" " in file.content,
+                skipinitialspace=_has_indented_cell(file.content, layout.separator),
                 dtype=text or None,
                 parse_dates=sorted(dates) or False,
                 keep_default_na=False,
@@ -98,6 +104,14 @@ def _read_csv(
             )
     except pd.errors.ParserError as error:
         raise _explained(file.name, str(error), layout.width) from error
+
+
+def _has_indented_cell(content: bytes, separator: str) -> bool:
+    """Whether a space follows a separator. `in` is slow to find a pair whose bytes are both common."""
+    if b" " not in content:
+        return False
+    codes = np.frombuffer(content, np.uint8)
+    return ord(separator) in codes[np.flatnonzero(codes[1:] == ord(" "))]
 
 
 def _explained(name: str, complaint: str, width: int) -> StockboostError:

@@ -1,5 +1,6 @@
 """What every source gives to the table reader and the price reader."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, Protocol
 
@@ -8,12 +9,16 @@ import pandas as pd
 from stockboost.data.values.kinds import Kind
 from stockboost.messages import Origin
 
+_UNIX_TIME = re.compile(r"1\d{9}(\d{3}){0,3}")
+
 
 class Cells(NamedTuple):
     #: Columns by position, rows by number. A column holds numbers, booleans, timestamps or text.
     frame: pd.DataFrame
     #: Rows with too few cells, some of which may therefore be under the wrong name.
     short: Sequence[int] = ()
+    #: Lines of separators alone, which `frame` lacks: rows of missing values, or a spreadsheet's empty rows.
+    blank: Sequence[int] = ()
 
 
 class Expectations(NamedTuple):
@@ -61,6 +66,7 @@ def locate_dates(found: dict[str, list[int]], raw: RawTable) -> None:
     """Complete the columns that `find_roles` found by name, from what they hold.
 
     A column called `time` may hold whole dates, and pandas leaves its dates under no name, or under `Price`.
+    Times of day that follow the dates belong to them, in any language.
     """
     if "time" in found and not _holds_clocks(raw, found["time"][0]):
         found.setdefault("date", found.pop("time"))
@@ -69,8 +75,21 @@ def locate_dates(found: dict[str, list[int]], raw: RawTable) -> None:
         for role in [role for role, columns in found.items() if columns == [at]]:
             del found[role]
         found["date"] = [at]
-    if "time" not in found and not raw.names and Kind.CLOCK in raw.kinds:
-        found["time"] = [raw.kinds.index(Kind.CLOCK)]
+    if "date" not in found:
+        named = {at for columns in found.values() for at in columns}
+        if unix := [at for at in range(len(raw.kinds)) if at not in named and _holds_unix_times(raw, at)]:
+            found["date"] = unix[:1]
+    if "date" in found and "time" not in found and Kind.CLOCK in raw.kinds:
+        at = raw.kinds.index(Kind.CLOCK)
+        if at == found["date"][0] + 1 or not raw.names:
+            found["time"] = [at]
+
+
+def _holds_unix_times(raw: RawTable, at: int) -> bool:
+    """Whatever an exchange calls them (t, ts, start), they have the digits of Unix time and are in order."""
+    cells = raw.sample(at)
+    in_order = sorted(cells) in (cells, cells[::-1])
+    return len(set(cells)) > 1 and in_order and all(map(_UNIX_TIME.fullmatch, cells))
 
 
 def _holds_clocks(raw: RawTable, at: int) -> bool:

@@ -26,8 +26,8 @@ _STRAY_SHARE = 0.1
 _FEW_NUMBERS = 10
 #: More different texts than this, if they seldom repeat, are names or notes rather than labels.
 _MANY_TEXTS = 100
-#: Such as 1960-64, which makes 2010-11 beside it a season rather than a month.
-_YEAR_RANGE = re.compile(r"\d{4}-(1[3-9]|[2-9]\d)")
+#: One such cell shows that a column holds no dates: 1960-64 is a range of years, and 18.00.00 a time.
+_LIKE_A_DATE = re.compile(r"\d{4}-(1[3-9]|[2-9]\d)|\d\d?\.00?\.\d\d")
 _BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, 1.0: 1.0, 0.0: 0.0}
 
 
@@ -62,7 +62,7 @@ class ColumnReader:
             return TypedColumn(cells.array, "text")
         codes, spellings = spellings_of(cells)
         held = prevailing_kind([kind_of(shape.strip()) for shape in shapes_of(spellings[:200])])
-        if held is Kind.DATE and not any(map(_YEAR_RANGE.fullmatch, spellings[:200])):
+        if held is Kind.DATE and not any(map(_LIKE_A_DATE.fullmatch, spellings[:200])):
             return self._dates(cells)
         is_code = self.from_frame and all(map(str.isdigit, spellings)) and not is_date_name(str(cells.name))
         if held in (Kind.NUMBER, Kind.EMPTY) and not is_code:

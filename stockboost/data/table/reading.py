@@ -102,9 +102,8 @@ def read_with_schema(
     names = names_as_trained(raw, options, schema, target)
     trained_as = dict(zip(positions_in(names, list(types)), types, strict=True))
     as_written = set(positions_in(names, [*copied, *(options.text or ())]))
-    rows = read_rows(
-        raw, names, as_written | {at for at, name in trained_as.items() if types[name] == "text"}
-    )
+    as_text = as_written | {at for at, name in trained_as.items() if types[name] == "text"}
+    rows = read_rows(raw, names, as_text, keep_blank=True)
 
     reader = replace(column_reader(raw, options), whole_percents=schema.whole_percents)
     decimal = reader.decimal if raw.separator else reader.decimal or schema.decimal
@@ -129,11 +128,16 @@ def column_reader(raw: RawTable, options: ReadOptions) -> ColumnReader:
     )
 
 
-def read_rows(raw: RawTable, names: list[str], as_text: Collection[int]) -> pd.DataFrame:
-    """The raw cells of every row of data, under these names. Each line that is left out is reported."""
+def read_rows(
+    raw: RawTable, names: list[str], as_text: Collection[int], *, keep_blank: bool = False
+) -> pd.DataFrame:
+    """The raw cells of every row of data, under these names. Each line that is left out is reported.
+
+    With `keep_blank`, a line of separators alone is a row of missing values, so that no later row shifts.
+    """
     if raw.captions:
         notices.info(f"{raw.origin.at(*raw.captions)}: left out as a title or units.")
-    frame, short = raw.read(as_text)
+    frame, short, blank = raw.read(as_text)
     if short:
         raise StockboostError(
             f"{raw.origin.at(*short)}: fewer cells than the table's {len(names)} columns. "
@@ -144,6 +148,11 @@ def read_rows(raw: RawTable, names: list[str], as_text: Collection[int]) -> pd.D
     if raw.separator and _ends_in_totals(raw, frame):
         notices.info(f"{raw.origin.at(frame.index[-1])}: left out as a row of totals.")
         frame = frame.iloc[:-1]
+        blank = [line for line in blank if line < frame.index[-1]]
+    if blank:
+        fate = "read as missing values" if keep_blank else "left out"
+        notices.info(f"{raw.origin.at(*blank)}: {fate}, as every cell is empty.")
+        frame = frame.reindex(frame.index.union(blank)) if keep_blank else frame
     frame = frame.copy(deep=False)
     frame.columns = pd.Index(names)
     return frame

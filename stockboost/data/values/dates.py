@@ -19,17 +19,20 @@ _YEAR = r"(?:\d{4}|\d\d)"
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)[.日일]?")
 _YEAR_LAST = re.compile(rf"(\d\d?)[-/.] ?(\d\d?)[-/.] ?({_YEAR})")
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
-_CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?|\d\d?[- ]?[ap]m", re.IGNORECASE)
+_AM_PM = r"[ap]m\b"  # not the start of America/New_York
+_CLOCK = re.compile(rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?{_AM_PM})?|\d\d?[- ]?{_AM_PM}", re.IGNORECASE)
+#: Between a day and its time. In 2024-01-31-05:00, which has no seconds, the hyphen starts a zone.
+_JOINT = r"(?:[T, ]{1,3}|[-:_](?=\d\d:\d\d:))"
 # Left to itself the parser would make a date of "May" or "1.5", so only these forms reach it.
 _STAMP = re.compile(
     r"\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
     rf"(?P<day>\d{{8}}|{_YEAR_FIRST.pattern}|{_YEAR_LAST.pattern}|\d{{4}}-\d\d|{_MONTH}[- ]\d{{4}}"
     rf"|{_DAY}[-/ ]?{_MONTH}[-/, ]{{0,2}}{_YEAR}|{_MONTH}[- ]{_DAY}(?:, ?|[- ]){_YEAR}"
     rf"|\d{{4}}-{_MONTH}-\d\d?)"
-    rf"(?:[T, ]{{1,3}}(?P<clock>{_CLOCK.pattern}|\d{{6}})(?: ?(?P<zone>{ZONE}))?)?\s*",
+    rf"(?:{_JOINT}(?P<clock>{_CLOCK.pattern}|\d{{6}})(?: ?(?P<zone>{ZONE}))?)?\s*",
     re.IGNORECASE | re.ASCII,
 )
-_ISO = re.compile(r"\d{4}([-/.])(0\d|1[012])\1\d\d([T ]\d\d:\d\d(:\d\d)?)?|\d{8} \d{6}")
+_ISO = re.compile(r"\d{4}([-/.])(0\d|1[012])\1\d\d([T ]\d\d:\d\d(:\d\d)?(Z|[-+]\d\d:\d\d)?)?|\d{8} \d{6}")
 #: Dates that are one number, such as 20240131, by their count of digits.
 _DIGIT_FORMATS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 #: Unix time from 1973 to 2191 is of this size in seconds, and 1,000 times larger in each smaller unit.
@@ -52,7 +55,7 @@ def is_date(cell: str) -> bool:
 
 
 def is_iso(cell: str) -> bool:
-    """Whether the cell is a date without a zone that pandas cannot misread, and so may parse by itself."""
+    """Whether the cell is a date that pandas cannot misread, and so may parse by itself."""
     return bool(_ISO.fullmatch(cell))
 
 
@@ -114,10 +117,12 @@ def _split(stamps: np.ndarray) -> list[np.ndarray]:
 
 def _times_of_day(spellings: np.ndarray) -> np.ndarray:
     """Spans since midnight, from 09:30, 9:30 AM, 09-AM, 093000, or that as the number 93000."""
-    clocks = [re.sub(r"(?i)-(?=[ap]m)", " ", _plain_spaces(cell)).strip() or "00:00" for cell in spellings]
+    clocks = [_plain_spaces(cell).strip() or "00:00" for cell in spellings]
     digits = 6 if any(len(text) > 4 for text in clocks if text.isdigit()) else 4
     clocks = [":".join(re.findall("..", text.zfill(digits))) if text.isdigit() else text for text in clocks]
-    stamps = [f"1970-01-01 {clock}" if is_clock(clock) else None for clock in clocks]
+    stamps = [
+        f"1970-01-01 {clock.replace('-', ' ')}" if _CLOCK.fullmatch(clock) else None for clock in clocks
+    ]
     return _plausible(pd.to_datetime(stamps, format="mixed", errors="coerce")) - np.datetime64("1970-01-01")
 
 

@@ -21,7 +21,7 @@ def kind_of(cell: str) -> Kind:
     """Give a cell's shape rather than the cell, and the cache answers nearly every call."""
     if cell in NO_NUMBER:
         return Kind.EMPTY
-    if is_number(cell):
+    if is_number(cell) or cell.lstrip("-") in ("inf", "Inf"):
         return Kind.NUMBER
     if is_date(cell):
         return Kind.DATE

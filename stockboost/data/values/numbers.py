@@ -23,6 +23,8 @@ NO_NUMBER |= {"–", "..", "N.A.", "n.a.", "none", "#NAME?", "#NULL!", "\\N", "N
 #: For each decimal mark, the numbers that pandas reads without help.
 PLAIN = {mark: re.compile(rf"[-+]?(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?", re.ASCII) for mark in ".,"}
 
+_ACCOUNTING_ZERO = re.compile(r"[$€£] *-|- *[$€£]")
+_ACCOUNTING_SIGN = re.compile(r"^([$€£]) *(\(?)")
 _EXPONENTS = {"K": "e3", "M": "e6", "B": "e9", "T": "e12", "%": "e-2"}
 
 
@@ -102,8 +104,15 @@ def unparsed(cells: pd.Series, failed: Bools) -> pd.Series:
     return written.loc[[str(cell).strip() not in NO_NUMBER for cell in written]]
 
 
+def _without_accounting_marks(cell: str) -> str:
+    """A spreadsheet's accounting format writes zero as `$ -`, and a negative amount as `$ (12)`."""
+    if _ACCOUNTING_ZERO.fullmatch(cell):
+        return "0"
+    return _ACCOUNTING_SIGN.sub(r"\2\1", cell)
+
+
 def _match(cell: str, mark: str) -> re.Match[str] | None:
     if not cell.isascii():  # no-break spaces, full-width digits, the typographer's minus
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    parts = _GRAMMARS[mark].fullmatch(cell.strip())
+    parts = _GRAMMARS[mark].fullmatch(_without_accounting_marks(cell.strip()))
     return parts if parts and (parts["sign"] == "(") == bool(parts["bracket"]) else None
