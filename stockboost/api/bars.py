@@ -51,7 +51,7 @@ class BarOptions:
 
 def load_bars(prices: PricesLike, options: BarOptions, reading: ReadOptions) -> Loaded:
     """The bars of one instrument."""
-    traded = read_bars(prices, reading, ticker=options.ticker, require_positive=True)
+    traded = read_bars(prices, reading, ticker=options.ticker, traded_days=options.days())
     [loaded] = _prepared(traded, options).values()
     return loaded
 
@@ -63,7 +63,7 @@ def load_market(
     names = names_in(() if tickers is None else tickers)
     is_all = names == ("all",)  # ALL, in capitals, is an insurer
     traded = read_prices(
-        prices, reading, tickers=None if is_all or not names else names, require_positive=True
+        prices, reading, tickers=None if is_all or not names else names, traded_days=options.days()
     )
     if names and not is_all and (missing := sorted(set(names) - set(traded["ticker"].unique()))):
         raise StockboostError(f"There are no prices of {some(missing)}. Check --tickers.")

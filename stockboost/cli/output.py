@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stockboost.report.document import printable
 from stockboost.errors import notices
 from stockboost.files import write_atomically
+from stockboost.report.document import printable
 
 if TYPE_CHECKING:
     import pandas as pd

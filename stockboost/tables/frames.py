@@ -40,6 +40,8 @@ def naming_file(path: Path | None) -> Iterator[None]:
 def columns_named(frame: pd.DataFrame, names: Sequence[str]) -> list[str]:
     """The frame's own spelling of each name."""
     present = frame.columns.tolist()
+    if present == list(names):
+        return present
     places = positions_in(present, names)
     absent = [repr(name) for name, at in zip(names, places, strict=True) if at < 0]
     if absent:
@@ -59,10 +61,12 @@ def distinct_values(column: pd.Series) -> tuple[Ints, list[Any]]:
 
 def as_numbers(frame: pd.DataFrame) -> Floats:
     """The cells as floats, shaped (rows, columns), with NaN where one is missing."""
-    for name, dtype in frame.dtypes.items():
-        if dtype.kind not in "biuf" and (strays := _non_numbers(frame[name])).size:
+    dtypes = frame.dtypes.tolist()
+    for at, dtype in enumerate(dtypes):
+        if dtype.kind not in "biuf" and (strays := _non_numbers(frame.iloc[:, at])).size:
             raise _not_a_number(strays)
-    numbers = frame.to_numpy(dtype=float, na_value=np.nan)
+    all_floats = all(dtype == np.float64 for dtype in dtypes)  # whose gaps are NaN already
+    numbers = frame.to_numpy() if all_floats else frame.to_numpy(dtype=float, na_value=np.nan)
     if np.isinf(numbers).any():
         row, column = np.argwhere(np.isinf(numbers))[0]
         raise _not_a_number(frame.iloc[[row], column])

@@ -75,9 +75,9 @@ class StrategyOnBars:
     ) -> None:
         """`ticker` and the splits and pip of `stated` overrule the saved ones."""
         self.model, self.inputs = model, strategy_inputs(model)
-        traded = read_prices(prices, reading, tickers=[ticker] if ticker else None, require_positive=True)
+        traded = read_prices(prices, reading, tickers=[ticker] if ticker else None, traded_days=(None, None))
         if traded["ticker"].nunique() > 1:
-            traded = read_bars(prices, reading, ticker=self.inputs.ticker, require_positive=True)
+            traded = read_bars(prices, reading, ticker=self.inputs.ticker, traded_days=(None, None))
         with naming_file(Path(prices) if isinstance(prices, str | PathLike) else None):
             self.bars, self.instrument = prepare_bars(traded, self._settings(traded, stated or BarSettings()))
             own_extras = extras.extras(reading, traded).of(self.instrument.name)

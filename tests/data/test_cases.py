@@ -2,6 +2,7 @@
 
 import io
 import re
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -109,7 +110,16 @@ def test_points_are_the_last_decimal_as_written(cases):
 
 def test_negative_prices_can_be_refused_by_name(cases):
     with pytest.raises(StockboostError, match=r"lines 4, 5.*2023-01-04, 2023-01-05"):
-        read_bars(cases / "negative-oil.csv", require_positive=True)
+        read_bars(cases / "negative-oil.csv", traded_days=(None, None))
+
+
+def test_negative_prices_outside_the_traded_days_are_left_out(cases, caplog):
+    with pytest.raises(StockboostError, match=r"line 5 .*on 2023-01-05\."):
+        read_bars(cases / "negative-oil.csv", traded_days=(date(2023, 1, 5), None))
+    with pytest.raises(StockboostError, match=r"line 4 .*on 2023-01-04\."):
+        read_bars(cases / "negative-oil.csv", traded_days=(None, date(2023, 1, 4)))
+    read_bars(cases / "negative-oil.csv", traded_days=(date(2023, 1, 6), None))
+    assert "left out" in caplog.text
 
 
 def test_a_model_remembers_how_its_table_was_read(cli, cases):

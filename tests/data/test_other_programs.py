@@ -2,7 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
+from pyarrow import parquet
 
 import stockboost as sb
 from stockboost import StockboostError
@@ -116,3 +118,10 @@ def test_a_line_of_separators_gets_a_prediction_but_an_empty_line_does_not(write
         pd.DataFrame({"x": np.arange(20.0) % 7, "y": np.arange(20) % 2}), target="y", learner="lda"
     )
     assert model.predict(write(text)).index.tolist() == lines
+
+
+def test_a_parquet_file_with_damaged_notes_is_refused(write):
+    notes = pyarrow.table({"x": [1, 2]}).replace_schema_metadata({"pandas": "{"})
+    parquet.write_table(notes, path := write(b""))
+    with pytest.raises(StockboostError, match="damaged"):
+        sb.read_table(path)

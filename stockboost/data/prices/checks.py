@@ -1,6 +1,7 @@
 """Whether bars can be what they claim to be. No row is left out unreported, and few are left out at all."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from stockboost.arrays import Bools, Ints
 from stockboost.data.names import PRICES
-from stockboost.data.prices.request import NAMELESS, Request
+from stockboost.data.prices.request import NAMELESS, Period, Request
 from stockboost.data.values.numbers import unparsed
 from stockboost.errors import StockboostError, notices
 from stockboost.messages import Origin, moment, quoted, some
@@ -28,7 +29,7 @@ MAX_LOSS = 0.05
 class FaultKind(Enum):
     #: A date with no price at all, as vendors write for a holiday or before a listing. No data is lost.
     NO_PRICES = auto()
-    NOT_POSITIVE = auto()
+    NEGATIVE = auto()
     BROKEN = auto()
 
 
@@ -56,9 +57,9 @@ def broken_rows(bars: BarArrays, cells: Mapping[str, pd.Series], short: Sequence
     empty = np.all([np.isnan(bars[role]) for role in prices], axis=0)
     for role in prices:
         empty &= ~np.isin(bars["line"], unparsed(cells[role], empty).index)
-    not_positive = np.any([bars[role] <= 0 for role in prices], axis=0)
-    kinds = {FaultKind.NO_PRICES: empty, FaultKind.NOT_POSITIVE: not_positive}
-    kinds[FaultKind.BROKEN] = ~(empty | not_positive)
+    negative = np.any([bars[role] < 0 for role in prices], axis=0)
+    kinds = {FaultKind.NO_PRICES: empty, FaultKind.NEGATIVE: negative}
+    kinds[FaultKind.BROKEN] = ~(empty | negative)
     for role, (expected, passed) in tests.items():
         for kind, rows in kinds.items():
             if (failed := rows & ~passed & ~seen).any():
@@ -110,16 +111,18 @@ def report_faults(
         return origin.at(*np.unique(fault.lines[:shown])) + (f" ({some(tickers)})" if tickers else "")
 
     by_kind = {kind: [fault for fault in faults if fault.kind is kind] for kind in FaultKind}
-    if request.require_positive and by_kind[FaultKind.NOT_POSITIVE]:
-        fault = _joined(by_kind[FaultKind.NOT_POSITIVE])
-        days = some([moment(date) for date in np.unique(fault.dates)])
-        raise StockboostError(
-            f"{place(fault)}: a price is zero or negative, on {days}. No return can be measured across such "
-            "a bar. Correct the rows, or keep only the bars before or after them."
-        )
+    negative = by_kind[FaultKind.NEGATIVE]
+    if request.traded_days and negative:
+        traded = _within(_joined(negative), request.traded_days)
+        if len(traded.lines):
+            days = some([moment(day) for day in np.unique(traded.dates)])
+            raise StockboostError(
+                f"{place(traded)}: a price is negative, on {days}. No return can be measured across such a "
+                "bar. Correct the rows, or choose a period without them with --from or --to."
+            )
     if faults and (request.strict or not any_sound):
         raise StockboostError(f"{place(faults[0], 1)}: {faults[0].cause}. Correct the row.")
-    lost = by_kind[FaultKind.NOT_POSITIVE] + by_kind[FaultKind.BROKEN]
+    lost = ([] if request.traded_days else negative) + by_kind[FaultKind.BROKEN]
     if (count := sum(len(fault.lines) for fault in lost)) > max(1, MAX_LOSS * rows):
         fault = max(lost, key=lambda fault: len(fault.lines))
         raise StockboostError(
@@ -127,7 +130,7 @@ def report_faults(
             f"{place(fault)}: on the first, {fault.cause}. Correct or remove them."
         )
     empty = by_kind[FaultKind.NO_PRICES]
-    for fault in ([_joined(empty)] if empty else []) + lost:
+    for fault in ([_joined(empty)] if empty else []) + negative + by_kind[FaultKind.BROKEN]:
         what = f"{len(fault.lines):,} rows. On the first," if len(fault.lines) > 1 else "because"
         notices.warning(f"{place(fault)}: left out {what} {fault.cause}.")
 
@@ -140,6 +143,12 @@ def _as_written(cells: Mapping[str, pd.Series], role: str, row: int) -> str:
 
 def _fault(kind: FaultKind, bars: BarArrays, rows: Bools, cause: str) -> Fault:
     return Fault(kind, bars["line"][rows], bars["ticker"][rows], bars["date"][rows], cause)
+
+
+def _within(fault: Fault, period: Period) -> Fault:
+    days, (first, last) = fault.dates.astype("datetime64[D]"), period
+    rows = (days >= np.datetime64(first or date.min, "D")) & (days <= np.datetime64(last or date.max, "D"))
+    return fault._replace(lines=fault.lines[rows], tickers=fault.tickers[rows], dates=fault.dates[rows])
 
 
 def _joined(faults: Sequence[Fault]) -> Fault:

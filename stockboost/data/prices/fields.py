@@ -105,7 +105,7 @@ def _after_the_close(raw: RawTable, columns: list[int]) -> list[str]:
         return ["volume"]
     samples = [[number_in(cell, raw.decimal or ".") for cell in raw.sample(at)] for at in columns]
     close, *rest = np.array(list(zip(*samples, strict=False))).T
-    fractional = [bool((column % 1 > 0).any()) for column in rest]
+    fractional = [bool((column > np.floor(column)).any()) for column in rest]
     if len(rest) == 2 and sum(fractional) == 1:
         # An adjusted close, as Yahoo wrote it, moves in step with the close on all but a few days.
         adjusted = rest[fractional.index(True)]

@@ -14,7 +14,7 @@ from stockboost.data.options import DEFAULTS, ReadOptions
 from stockboost.data.prices.bars import Part, bars_in
 from stockboost.data.prices.fields import is_price_name
 from stockboost.data.prices.merging import merge
-from stockboost.data.prices.request import Request, TickerFilter
+from stockboost.data.prices.request import Period, Request, TickerFilter
 from stockboost.data.sources.containers import STANDARD_INPUT, check_file_count, is_table_file, unpack
 from stockboost.data.sources.in_memory import FRAME, FrameTable, as_pandas
 from stockboost.data.sources.opening import open_file
@@ -35,17 +35,17 @@ def read_prices(
     *,
     tickers: Sequence[str] | None = None,
     strict: bool = False,
-    require_positive: bool = False,
+    traded_days: Period | None = None,
     closes_only: bool = False,
     clock_of: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Bars by date and then ticker: `COLUMNS`, then `adjusted_close`, `spread` and `utc_offset` if known.
 
     `tickers` keeps only those, under that spelling. A few rows that are no sound bars are left out with a
-    notice. `strict` refuses any such row, and `require_positive` one with a price of zero or less.
+    notice. `strict` refuses any such row, and `traded_days` one with a negative price on those days.
     `closes_only` needs and gives no open, high or low. `clock_of` puts times on the clock of those bars.
     """
-    request = Request(options, TickerFilter(tickers), strict, require_positive, closes_only)
+    request = Request(options, TickerFilter(tickers), strict, traded_days, closes_only)
     if (paths := _paths_in(prices)) is None:
         frame = as_pandas(prices)
         parts, ignored = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from stockboost.data.options import ReadOptions
 from stockboost.data.tickers import ticker_key
@@ -9,6 +10,9 @@ from stockboost.data.values.labels import clean_label
 
 #: In place of a ticker's number: a row that the caller did not ask for, and a row without a ticker.
 UNWANTED, NAMELESS = -1, -2
+
+#: The first and the last day, both included. None leaves that end open.
+Period = tuple[date | None, date | None]
 
 
 class TickerFilter:
@@ -43,5 +47,5 @@ class Request:
     options: ReadOptions
     ticker_filter: TickerFilter
     strict: bool
-    require_positive: bool
+    traded_days: Period | None
     closes_only: bool

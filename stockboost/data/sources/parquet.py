@@ -15,7 +15,6 @@ def is_parquet(content: bytes) -> bool:
 
 def read_parquet(file: File) -> pd.DataFrame:
     try:
-        import pyarrow
         from pyarrow import parquet
     except ImportError as error:
         raise StockboostError(
@@ -29,6 +28,10 @@ def read_parquet(file: File) -> pd.DataFrame:
                 f"{file.name} has {rows:,} rows of {columns:,} columns. The limits are {limits.MAX_LINES:,} "
                 f"rows, {limits.MAX_COLUMNS:,} columns and {limits.MAX_CELLS:,} cells. Split it."
             )
-        return stored.read(use_pandas_metadata=True).to_pandas()
-    except (pyarrow.ArrowException, OSError) as error:
+        table = stored.read(use_pandas_metadata=True)
+        table.validate(full=True)  # or damaged text would fail only when it is used
+        return table.to_pandas()
+    except (StockboostError, MemoryError):
+        raise
+    except Exception as error:  # pyarrow's own, and whatever damaged notes on pandas' types lead to
         raise StockboostError(f"{file.name} is cut short or damaged. Download or save it again.") from error

@@ -26,8 +26,8 @@ _STRAY_SHARE = 0.1
 _FEW_NUMBERS = 10
 #: More different texts than this, if they seldom repeat, are names or notes rather than labels.
 _MANY_TEXTS = 100
-#: One such cell shows that a column holds no dates: 1960-64 is a range of years, and 18.00.00 a time.
-_LIKE_A_DATE = re.compile(r"\d{4}-(1[3-9]|[2-9]\d)|\d\d?\.00?\.\d\d")
+#: One such cell shows that a column holds no dates: 1960-64 is years, 18.00.00 a time and 1234M56 a code.
+_LIKE_A_DATE = re.compile(r"\d{4}-(1[3-9]|[2-9]\d)|\d\d?\.00?\.\d\d|(?!1[789]|20)\d{4}[QM]\d+")
 _BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, 1.0: 1.0, 0.0: 0.0}
 
 

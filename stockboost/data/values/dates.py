@@ -18,6 +18,7 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _YEAR = r"(?:\d{4}|\d\d)"
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)[.日일]?")
 _YEAR_LAST = re.compile(rf"(\d\d?)[-/.] ?(\d\d?)[-/.] ?({_YEAR})")
+_PERIOD = re.compile(r"(\d{4})[- ]?([QqMm])(\d\d?)")
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _AM_PM = r"[ap]m\b"  # not the start of America/New_York
 _CLOCK = re.compile(rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?{_AM_PM})?|\d\d?[- ]?{_AM_PM}", re.IGNORECASE)
@@ -28,7 +29,7 @@ _STAMP = re.compile(
     r"\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
     rf"(?P<day>\d{{8}}|{_YEAR_FIRST.pattern}|{_YEAR_LAST.pattern}|\d{{4}}-\d\d|{_MONTH}[- ]\d{{4}}"
     rf"|{_DAY}[-/ ]?{_MONTH}[-/, ]{{0,2}}{_YEAR}|{_MONTH}[- ]{_DAY}(?:, ?|[- ]){_YEAR}"
-    rf"|\d{{4}}-{_MONTH}-\d\d?)"
+    rf"|\d{{4}}-{_MONTH}-\d\d?|\d{{4}}[- ]{_MONTH}|\d{{4}}[- ]?Q\d|\d{{4}}M\d\d)"
     rf"(?:{_JOINT}(?P<clock>{_CLOCK.pattern}|\d{{6}})(?: ?(?P<zone>{ZONE}))?)?\s*",
     re.IGNORECASE | re.ASCII,
 )
@@ -176,10 +177,18 @@ def _from_days(days: np.ndarray, day_first: bool) -> np.ndarray:
     month_first = r"\2/\1/\3" if day_first else r"\1/\2/\3"
     texts = [
         _YEAR_FIRST.sub(r"\1-\2-\3", day) if _YEAR_FIRST.match(day) else _YEAR_LAST.sub(month_first, day)
-        for day in days
+        for day in map(_period_as_month, days)
     ]
     dates = pd.DatetimeIndex(_plausible(pd.to_datetime(texts, format="mixed", errors="coerce")))
     return _plausible(_with_centuries(dates, days))
+
+
+def _period_as_month(day: str) -> str:
+    """1998 Q2 and 1998M04 as 1998-04-01."""
+    if not (period := _PERIOD.fullmatch(day)):
+        return day
+    year, unit, number = period.groups()
+    return f"{year}-{3 * int(number) - 2 if unit in 'Qq' else int(number):02}-01"
 
 
 def _with_centuries(dates: pd.DatetimeIndex, days: np.ndarray) -> pd.DatetimeIndex:
