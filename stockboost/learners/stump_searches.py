@@ -58,8 +58,8 @@ class SearchWithGaps:
         #: For each searched column: its feature, and what stands in its gaps, or None if it has none.
         self._columns = [
             (feature, filler)
-            for feature, has_gaps in enumerate(np.isnan(features).any(axis=0))
-            for filler in ([math.inf, -math.inf] if has_gaps else [None])
+            for feature, gaps in enumerate(np.count_nonzero(np.isnan(features), axis=0))
+            for filler in ([math.inf, -math.inf] if gaps else [None])
         ]
         filled = [np.nan_to_num(features[:, feature], nan=filler or 0) for feature, filler in self._columns]
         self._search = ExactSearch(np.array(filled).T, classes)

@@ -13,7 +13,7 @@ from stockboost.learners.model import Model
 from stockboost.learners.record import Distribution
 from stockboost.learners.terms import Axis, Term
 from stockboost.report.charts import PALETTE, short
-from stockboost.report.document import Chart, number_text
+from stockboost.report.document import Chart
 from stockboost.report.tables.panels import (
     panel_grid,
     plain_ticks,
@@ -21,7 +21,7 @@ from stockboost.report.tables.panels import (
     shade_quantiles,
     shade_shares,
 )
-from stockboost.report.tables.rules import Wording
+from stockboost.report.tables.rules import Wording, value_text
 from stockboost.report.tables.scorecard import (
     distribution_of,
     had_missing,
@@ -79,6 +79,8 @@ def _curves(model: Model, terms: Sequence[Term]) -> Chart:
         note += " Grey shows where the training rows lie."
     if len(shown) < len(terms):
         note += f" These are the first {len(shown)} of {len(terms):,} curves."
+    if len(model.classes) > len(PALETTE):
+        note += f" Only the first {len(PALETTE)} of {len(model.classes):,} classes are drawn."
     return Chart("What each column adds", draw, note, height=0.5 + 2.0 * -(-len(shown) // 3))
 
 
@@ -136,7 +138,7 @@ def _class_legend(figure: Figure, model: Model) -> None:
 
     lines = [Line2D([], [], color=colour) for colour in PALETTE[: len(model.classes)]]
     labels = [f" {short(str(label), 16)}" for label in model.classes[: len(lines)]]
-    figure.legend(lines, labels, loc="outside upper center", ncols=len(lines))
+    figure.legend(lines, labels, loc="outside upper center", ncols=4)
 
 
 def _pairs(model: Model, terms: Sequence[Term]) -> Chart:
@@ -186,7 +188,7 @@ def _ticks(wording: Wording, axis: Axis, steps: Sequence[int]) -> tuple[list[flo
     if axis.cuts is not None:
         stride = -(-len(axis.cuts) // _MOST_TICKS) or 1
         last = len(axis.cuts) - stride // 2
-        ticks = {at + 1.0: number_text(axis.cuts[at]) for at in range(stride // 2, last, stride)}
+        ticks = {at + 1.0: value_text(axis.cuts[at], 6) for at in range(stride // 2, last, stride)}
     for place, step in enumerate(steps):
         if step == axis.missing_step:
             ticks[place + 0.5] = "missing"

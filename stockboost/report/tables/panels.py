@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stockboost.arrays import Floats
-from stockboost.report.document import number_text
+from stockboost.report.tables.rules import value_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,7 +36,7 @@ def plain_ticks(axis: Axis) -> None:
     from matplotlib.ticker import MaxNLocator
 
     axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda value, _: number_text(round(value, 12), 8))
+    axis.set_major_formatter(lambda value, _: value_text(round(value, 12), 8))
 
 
 def shade_quantiles(axes: Axes, quantiles: Floats) -> None:

@@ -83,9 +83,9 @@ class Wording:
         if marked := self._marked(axis.feature, axis.cuts[0]):
             return marked[to_highest]
         if from_lowest:
-            return f"up to {_number(axis.cuts[steps[-1]])}"
-        low = _number(axis.cuts[steps[0] - 1])
-        return f"over {low}" if to_highest else f"{low} to {_number(axis.cuts[steps[-1]])}"
+            return f"up to {value_text(axis.cuts[steps[-1]])}"
+        low = value_text(axis.cuts[steps[0] - 1])
+        return f"over {low}" if to_highest else f"{low} to {value_text(axis.cuts[steps[-1]])}"
 
     def _branches(self, tree: Tree, parent: _Branch) -> list[_Branch]:
         """The right one first, for a stack."""
@@ -117,7 +117,7 @@ class Wording:
             return f"{name} is known", f"{name} is missing"
         if marked := self._marked(feature, threshold):
             return f"{name} is {marked[0]}", f"{name} is {marked[1]}"
-        return f"{name} <= {_number(threshold)}", f"{name} > {_number(threshold)}"
+        return f"{name} <= {value_text(threshold)}", f"{name} > {value_text(threshold)}"
 
     def _marked(self, feature: int, threshold: float) -> tuple[str, str] | None:
         """What 0 and 1 mean, if the threshold parts those of a one-hot feature."""
@@ -164,14 +164,16 @@ class Wording:
         [chosen], probabilities = self._answers(tree, value[np.newaxis])
         label = short(str(self._model.classes[chosen]))
         if self._model.calibration and tree is self._model.learner and probabilities is not None:
+            if (commonest := value.argmax()) != chosen:  # calibration or the threshold overrules these rows
+                size += f", {value[commonest]:.0%} of them {short(str(self._model.classes[commonest]))}"
             return f"{label} (probability {probabilities[0, chosen]:.0%}, {size})"
         return f"{label} ({value[chosen]:.0%} of {size})"
 
 
-def _number(threshold: float) -> str:
-    """Four digits get no separator, since they may be a year."""
-    text = number_text(threshold, 10)
-    return text.replace(",", "") if abs(threshold) < 10_000 else text
+def value_text(value: float, digits: int = 10) -> str:
+    """A value of one of the user's columns. Four digits get no separator, since they may be a year."""
+    text = number_text(value, digits)
+    return text.replace(",", "") if abs(value) < 10_000 else text
 
 
 def depth_within(tree: Tree, lines: int) -> int:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from stockboost.learners.calibration import Calibration
 from stockboost.learners.pipeline import fit_model
 from stockboost.learners.recipe import Recipe
 from stockboost.report.tables.rules import Wording, depth_within
@@ -70,3 +71,14 @@ def test_a_stump_on_categories():
 def test_a_leaf_answers_as_the_model_does_under_its_threshold():
     model = replace(fit_model(pd.DataFrame(TABLE), "y", Recipe("tree")), threshold=0.8, calibration=None)
     assert list(Wording(model).tree(model.learner, 1))[1] == "sex is m: lives (33% of 3 rows) ..."
+
+
+def test_a_leaf_that_calibration_overrules_says_what_its_rows_were():
+    always_first = Calibration(slope=0.01, intercepts=(0.0, -1.0), smoothing=0.5)
+    model = replace(fit_model(pd.DataFrame(TABLE), "y", Recipe("tree")), calibration=always_first)
+    line = list(Wording(model).tree(model.learner, 1))[1]
+    assert line == "sex is m: lives (probability 73%, 3 rows, 67% of them dies) ..."
+
+
+def test_a_year_has_no_separator():
+    assert rules(year=[2007, 2008] * 2, y=list("abab"))[1].startswith("year > 2007.5")
