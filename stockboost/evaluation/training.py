@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from stockboost.errors import StockboostError, notices
 from stockboost.evaluation import metrics
 from stockboost.evaluation.drift import distributions
+from stockboost.evaluation.folds import Fold
 from stockboost.evaluation.record import with_record
 from stockboost.evaluation.scores import choose_metric
-from stockboost.evaluation.splitting import SplitPlan, split_rows
-from stockboost.evaluation.validation import Evaluation, cross_validate
+from stockboost.evaluation.splitting import Split, SplitPlan, split_rows
+from stockboost.evaluation.validation import Evaluation, cross_validate, score_folds
 from stockboost.learners.model import Model
 from stockboost.learners.pipeline import fit_dataset
 from stockboost.learners.recipe import Recipe
@@ -23,6 +26,8 @@ _FOLDS_UP_TO_ROWS, _FOLDS_UP_TO_CELLS = 1000, 50_000
 #: their folds up to this size.
 _NEEDED_FOLDS_UP_TO_CELLS = 1_000_000
 _FEW_MINORITY_ROWS = 500
+#: Choosing when to stop cannot noticeably flatter the score of this many rows.
+_MIN_EARLY_STOPPING_ROWS = 5000
 
 
 def train(
@@ -37,7 +42,10 @@ def train(
     """A model of every row. Its score and importances are those of models of fewer rows, on the others."""
     metric = choose_metric(metric, dataset, balance=recipe.balance)
     model = fit_dataset(dataset, recipe, seed=seed, jobs=jobs)
-    evaluation = _evaluate(dataset, recipe, metric, seed, jobs) if recipe.kind else None
+    evaluation = None
+    if recipe.kind:
+        evaluation = _evaluate_held_out_fit(model, dataset, recipe, metric, seed, jobs)
+        evaluation = evaluation or _evaluate_new_fits(dataset, recipe, metric, seed, jobs)
     return with_evaluation(model, dataset, sources, evaluation)
 
 
@@ -57,12 +65,34 @@ def with_evaluation(
     return with_record(replace(model, training=record), sources, evaluation.score if evaluation else None)
 
 
-def _evaluate(
+def _evaluate_held_out_fit(
+    model: Model, dataset: Dataset, recipe: Recipe, metric: str, seed: int, jobs: int | None
+) -> Evaluation | None:
+    """On the rows that the learner held out to stop early, if that is as good as a hold-out of our own."""
+    # A projection and a calibration have seen those rows, and a few large groups count as few rows.
+    if model.projection or model.calibration or dataset.groups is not None or dataset.weights is not None:
+        return None
+    if (held_out_fit := model.predictor.held_out_fit()) is None:
+        return None
+    learner, rows = held_out_fit
+    if len(rows) < _MIN_EARLY_STOPPING_ROWS or _has_rare_classes(dataset.take(rows)):
+        return None
+    fold = Fold(np.delete(np.arange(len(dataset)), rows), rows)
+    split, partial_model = Split([fold], "the hold-out for early stopping"), replace(model, learner=learner)
+    return score_folds(
+        dataset, recipe, split, lambda _fold, _jobs: partial_model, metric, seed=seed, jobs=jobs
+    )
+
+
+def _has_rare_classes(dataset: Dataset) -> bool:
+    return bool(dataset.classes) and metrics.minority_rows(dataset.target) < _FEW_MINORITY_ROWS
+
+
+def _evaluate_new_fits(
     dataset: Dataset, recipe: Recipe, metric: str, seed: int, jobs: int | None
 ) -> Evaluation | None:
     dependent = dataset.in_time_order or dataset.groups is not None
-    rare = dataset.classes and metrics.minority_rows(dataset.target) < _FEW_MINORITY_ROWS
-    most_cells = _NEEDED_FOLDS_UP_TO_CELLS if dependent or rare else _FOLDS_UP_TO_CELLS
+    most_cells = _NEEDED_FOLDS_UP_TO_CELLS if dependent or _has_rare_classes(dataset) else _FOLDS_UP_TO_CELLS
     small = len(dataset) <= _FOLDS_UP_TO_ROWS or dataset.frame.size <= most_cells
     for plan in [SplitPlan(), SplitPlan("holdout")] if small else [SplitPlan("holdout")]:
         try:

@@ -1,6 +1,6 @@
 """Scoring a recipe on rows that each of its models never saw."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -65,20 +65,38 @@ def cross_validate(
     """Fit every stage afresh on each fold's training rows, and score all the test rows together."""
     refuse_unscorable(recipe)
     metric = choose_metric(metric, dataset, balance=recipe.balance)
+
+    def model_of(fold: Fold, jobs: int | None) -> Model:
+        return fit_fold(dataset, recipe, fold, seed, jobs)
+
+    return score_folds(dataset, recipe, split, model_of, metric, seed=seed, jobs=jobs)
+
+
+def score_folds(
+    dataset: Dataset,
+    recipe: Recipe,
+    split: Split,
+    model_of: Callable[[Fold, int | None], Model],
+    metric: str,
+    *,
+    seed: int,
+    jobs: int | None,
+) -> Evaluation:
+    """`model_of(fold, jobs)` gives a model of that fold's training rows."""
     together = len(split.folds) > 1 and dataset.frame.size <= _SMALL_TABLE_CELLS
     fold_jobs = 1 if together else jobs
 
     def run(fold: Fold) -> tuple[Model, Predictions, Losses]:
-        model, unseen = fit_fold(dataset, recipe, fold, seed, fold_jobs), dataset.take(fold.test)
+        model, unseen = model_of(fold, fold_jobs), dataset.take(fold.test)
         predictions = predictions_for(dataset, fold.test, model, fold_jobs)
         return model, predictions, shuffled_losses(model, unseen, len(split.folds), seed, fold_jobs)
 
     parts, losses = [], []
     outcomes = in_parallel(run, split.folds, jobs if together else 1)
-    for outcome in progress(outcomes, "Folds", len(split.folds)):
-        model = outcome[0]
-        parts.append(outcome[1])
-        losses.append(outcome[2])
+    for fold_model, predictions, fold_losses in progress(outcomes, "Folds", len(split.folds)):
+        model = fold_model  # only the last is kept, as each may be large
+        parts.append(predictions)
+        losses.append(fold_losses)
     pooled, tested = Predictions.pooled(parts), split.tested
     by_column = importances(list(dataset.frame.columns), losses)
     if leaks := find_leaks(dataset, pooled, by_column):

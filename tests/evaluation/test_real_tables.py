@@ -43,7 +43,7 @@ def test_sex_outranks_noise_on_the_titanic(samples, learner):
 
 def test_a_persons_years_stay_together_and_the_person_is_not_learned(caplog):
     caplog.set_level("INFO", "stockboost")
-    result = sb.evaluate(data("plm", "Males"), "union", learner="forest")
+    result = sb.evaluate(data("plm", "Males"), "union", learner="forest", settings={"n_estimators": 30})
     assert result.score.value == pytest.approx(0.76, abs=0.015)
     assert result.score.baseline == pytest.approx(0.756, abs=0.001)
     assert "do not show that the model does better" in verdict(result)
@@ -52,7 +52,9 @@ def test_a_persons_years_stay_together_and_the_person_is_not_learned(caplog):
 
 
 def test_a_large_forests_headline_is_unseen_and_its_odd_fold_is_named():
-    trained = sb.fit(data("modeldata", "hotel_rates"), "avg_price_per_room", learner="forest")
+    trained = sb.fit(
+        data("modeldata", "hotel_rates"), "avg_price_per_room", learner="forest", settings={"n_estimators": 8}
+    )
     score = trained.model.training.score
     assert "unseen" in score.on
     assert score.value == pytest.approx(0.55, abs=0.05)

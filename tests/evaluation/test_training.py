@@ -20,6 +20,22 @@ def test_a_small_table_is_cross_validated_and_a_large_one_has_a_holdout():
     assert large.baseline < large.low < large.value < 0.95
 
 
+def test_boosting_on_many_rows_is_scored_on_those_that_stopped_it():
+    frame, fresh = (
+        rare_events(52_000, seed).assign(y=lambda f: f.a > f.noise).drop(columns="noise") for seed in (0, 1)
+    )
+    trained = sb.fit(frame, "y", metric="log_loss")
+    score = trained.model.training.score
+    assert score.on == "5,200 unseen rows (the hold-out for early stopping)"
+    assert score.low < sb.evaluate(fresh, model=trained, metric="log_loss").score.value < score.high
+    assert "stratified hold-out" in record(frame, reduce="pca", settings={"n_estimators": 5}).score.on
+
+
+def test_linear_refuses_classes_and_names_the_learner_for_them():
+    with pytest.raises(sb.StockboostError, match="linear predicts a quantity.*--learner logistic"):
+        record(rare_events(50), learner="linear")
+
+
 @pytest.mark.parametrize("options", [{"learner": "forest"}, {"learner": "logistic", "reduce": "pca"}])
 def test_importances_are_by_the_users_column_and_noise_has_none(options):
     frame = rare_events().assign(town=np.resize(list("pqrs"), 3000))

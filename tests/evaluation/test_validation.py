@@ -30,7 +30,7 @@ def test_it_matches_a_scikit_learn_pipeline_on_the_same_folds():
 
 
 def test_a_random_walk_scores_about_chance_where_shuffling_would_flatter():
-    forest = Recipe.parse("forest", {"n_estimators": "20"})
+    forest = Recipe.parse("forest", {"n_estimators": "20", "calibrate": "false"})
     honest, shuffled = (
         [
             validated(random_walk(seed=seed), "direction_next_24", forest, split=method)[0].score
