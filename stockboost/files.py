@@ -78,9 +78,13 @@ def _open_descriptor(path: Path) -> int | None:
 
 def _refuse_read_only(path: Path) -> None:
     """Renaming over a file needs no leave from the file itself, so its owner's wish is honoured here."""
-    if path.is_dir():
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return
+    if stat.S_ISDIR(mode):
         raise OSError(errno.EISDIR, "It is a folder")
-    if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+    if not (mode & stat.S_IWUSR and os.access(path, os.W_OK)):
         raise OSError(errno.EACCES, "It is read-only")
 
 

@@ -125,3 +125,19 @@ def test_a_parquet_file_with_damaged_notes_is_refused(write):
     parquet.write_table(notes, path := write(b""))
     with pytest.raises(StockboostError, match="damaged"):
         sb.read_table(path)
+
+
+def test_what_is_read_can_be_edited_and_leaves_its_source_alone(write):
+    path = price_file(write, "date,open,high,low,close", "{time},{bar}")
+    source = pd.read_csv(path, parse_dates=["date"])
+    for read in sb.read_prices, sb.read_table:
+        for frame in read(path), read(source):
+            frame.iloc[0] = frame.iloc[1]
+            frame.loc[frame.index[0], "close"] = 99.0
+    assert source["close"].tolist() == [11.5] * 3 and source["date"].tolist() == TIMES.tolist()
+
+
+def test_an_index_without_names_gives_dates_and_tickers(write):
+    path = price_file(write, ",open,high,low,close", "{time},{bar}")
+    bars = sb.read_prices(pd.concat(dict.fromkeys(["KO", "T"], pd.read_csv(path, index_col=0))))
+    assert bars["ticker"].tolist() == ["KO", "T"] * 3 and bars["date"].tolist() == TIMES.repeat(2).tolist()

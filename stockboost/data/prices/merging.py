@@ -34,7 +34,7 @@ def merge(parts: Sequence[Part], request: Request, clock_of: pd.DataFrame | None
         rows = _without_repeats(_order(bars["date"], ticker_ranks), bars, parts, request)
     columns = {name: bars[name][rows] for name in names}
     columns["ticker"] = pd.Index(tickers).array.take(columns["ticker"])
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame(columns, copy=isinstance(rows, slice))  # a slice is a view of the source
 
 
 def _joined(parts: Sequence[Part], name: str) -> np.ndarray:

@@ -64,6 +64,8 @@ def unpack(path: Path) -> Iterator[File]:
 
 def _read(name: str, path: Path) -> File:
     if path == Path("-"):
+        if sys.stdin is None:
+            raise StockboostError("Cannot read standard input: it is closed.")
         return File(name, _drained(name, sys.stdin.buffer, limits.MAX_BYTES))
     if path.is_file():
         _check_size(name, path.stat().st_size, limits.MAX_BYTES)

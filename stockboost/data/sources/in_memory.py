@@ -45,7 +45,20 @@ def _from_polars(column: Any) -> Any:
 
 
 def holds_dates(level: pd.Index) -> bool:
-    return level.dtype.kind == "M" or infer_dtype(level) in _DATES
+    if (held := infer_dtype(level)) == "string":
+        return all(kind_of(str(cell)) is Kind.DATE for cell in level[:_SAMPLE_ROWS])
+    return level.dtype.kind == "M" or held in _DATES
+
+
+def _level_name(index: pd.Index, level: int) -> str | None:
+    """Without a name of its own, a level of dates is the date, and one of text beside it the ticker."""
+    values = index.get_level_values(level)
+    if values.name is not None:
+        return str(values.name)
+    if holds_dates(values):
+        return "date"
+    is_beside_dates = index.nlevels == 2 and holds_dates(index.get_level_values(1 - level))
+    return "ticker" if is_beside_dates and infer_dtype(values) == "string" else None
 
 
 class FrameTable:
@@ -66,7 +79,7 @@ class FrameTable:
         self.frame.index = pd.RangeIndex(first_row, first_row + len(frame))
         for level in reversed(range(frame.index.nlevels)):
             values = frame.index.get_level_values(level)
-            name = str(values.name) if values.name is not None else "date" if holds_dates(values) else None
+            name = _level_name(frame.index, level)
             if name and name not in self.levels[0] and (whole_index or holds_dates(values)):
                 self.frame.columns = pd.RangeIndex(1, self.frame.shape[1] + 1)
                 self.frame.insert(0, 0, values.array)

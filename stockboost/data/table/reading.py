@@ -30,7 +30,7 @@ _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|итого|合�
 
 def read_table(table: TableLike, options: ReadOptions = DEFAULTS) -> pd.DataFrame:
     """The table in a file or a frame. The index holds a file's line numbers, or is the frame's own."""
-    return with_plain_text(settle_schema(table, options)[0])
+    return with_plain_text(settle_schema(table, options)[0].copy())  # its columns may be read-only views
 
 
 def with_plain_text(frame: pd.DataFrame) -> pd.DataFrame:
