@@ -94,7 +94,7 @@ def vectorbt_accounts(tickers: int) -> Trial:
 def _portfolio(prices: pd.DataFrame, **options: Any) -> dict[str, Any]:
     import stockboost
 
-    costs = {"deposit": DEPOSIT, "commission": f"{100 * COMMISSION}%", "spread": 0}
+    costs: dict[str, Any] = {"deposit": DEPOSIT, "commission": f"{100 * COMMISSION}%", "spread": 0}
     return stockboost.portfolio(prices, jobs=THREADS, **costs, **options).to_dict()
 
 

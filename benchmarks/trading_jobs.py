@@ -99,8 +99,8 @@ def our_walk(kind: str, count: int, tickers: int) -> Trial:
     import stockboost as sb
 
     prices = pd.concat(market(count, tickers))
-    terms = {"deposit": DEPOSIT, "lots": 1, "contract_size": UNITS, "spread": 0}
-    exits = {"stop_loss": STOP * PIP, "take_profit": TARGET * PIP}
+    terms: dict[str, Any] = {"deposit": DEPOSIT, "lots": 1, "contract_size": UNITS, "spread": 0}
+    exits: dict[str, Any] = {"stop_loss": STOP * PIP, "take_profit": TARGET * PIP}
 
     def run() -> Any:
         """Ours also checks the bars, runs its luck test and writes its report."""

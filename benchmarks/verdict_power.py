@@ -8,6 +8,7 @@ Every market is 3,000 generated daily bars that move 1% a day, tested with `sb.b
 import logging
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ def noise(random: Random) -> Floats:
     return random.normal(0, VOLATILITY, BARS)
 
 
-def is_edge(bars: pd.DataFrame, **options: object) -> bool:
+def is_edge(bars: pd.DataFrame, **options: Any) -> bool:
     return sb.backtest(bars, jobs=1, **options).edge
 
 

@@ -121,6 +121,8 @@ def backtest(
     refuse_overwriting(inputs, paths_among(trades, equity, save_as))
     sources = [str(path) for path in inputs] or ["a frame"]
     recipe = None if learner is None else Recipe.parse(learner, settings or {}, reduce, scale)
+    if recipe:
+        features = features.suited_to(recipe)
 
     def experiment(traded: pd.DataFrame) -> Experiment:
         """The user's tables are read after the bars, whose clock they are put on."""

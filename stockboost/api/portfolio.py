@@ -173,22 +173,15 @@ def _strategy(
     keywords: Keywords,
     loaded: Mapping[str, Loaded],
 ) -> RankingStrategy:
-    options = keywords[FeatureOptions]
+    options = keywords[FeatureOptions].suited_to(recipe)
     if options.dead_zone:
         raise StockboostError(
             "--dead-zone does not apply to a portfolio, which holds the best at any margin."
         )
-    if options.label is None and not recipe.learner.classifies:
-        options = replace(options, label="return")
     labellings = {
         ticker: keywords[BarrierOptions].labelling(options, own.instrument) for ticker, own in loaded.items()
     }
     labelling = next(iter(labellings.values()))
-    if not (recipe.learner.regresses if labelling.kind == "return" else recipe.learner.classifies):
-        learns = "classes" if labelling.kind == "return" else "quantities"
-        raise StockboostError(
-            f"{recipe.kind} predicts only {learns}, so it cannot learn --label {labelling.kind}."
-        )
     is_barrier = labelling.kind == "barrier"
     horizon = labelling.horizon if is_barrier or options.horizon else None
     barriers = labellings if is_barrier else {}

@@ -16,6 +16,7 @@ from stockboost.data.options import ReadOptions
 from stockboost.data.prices import read_prices
 from stockboost.errors import StockboostError
 from stockboost.inputs.features import DEFAULT_INDICATORS, FeatureSettings
+from stockboost.learners.recipe import Recipe
 from stockboost.tables.loading import TableLike
 from stockboost.trading.bars import as_seen_then, prepare_bars
 from stockboost.trading.catalogue import OURS, choose_indicator
@@ -53,6 +54,19 @@ class FeatureOptions:
         """Was any option given that only a learner can use?"""
         has_extras = self.features is not None or bool(self._others)
         return has_extras or replace(self, with_=(), horizon=None) != FeatureOptions()
+
+    def suited_to(self, recipe: Recipe) -> FeatureOptions:
+        """With the label that the learner needs if none was chosen, or a refusal if it cannot learn it."""
+        learner = recipe.learner
+        label = (self.label or ("direction" if learner.classifies else "return")).lower()
+        if label != "return" and not learner.classifies:
+            raise StockboostError(f"{recipe.kind} predicts only quantities, so it needs --label return.")
+        if label == "return" and (not learner.regresses or recipe.reduce == "lda"):
+            raise StockboostError(
+                f"{'lda' if learner.regresses else recipe.kind} needs classes, but --label return is a "
+                "quantity. Use a learner such as boost, forest or linear."
+            )
+        return replace(self, label=label)
 
     def extras(self, reading: ReadOptions, bars: pd.DataFrame | None = None) -> Extras:
         """Read `--features` and `--with`. `bars` are those that they go with, as `read_prices` gave them."""

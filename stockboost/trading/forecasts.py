@@ -34,16 +34,7 @@ class Strategy:
 
     def __post_init__(self) -> None:
         check_number("--confidence", self.confidence, 0, 1)
-        learner, kind = self.recipe.learner, self.recipe.kind
-        if self.labelling.kind != "return":
-            if not learner.classifies:
-                raise StockboostError(f"{kind} predicts quantities, not classes. Add --label return.")
-        elif not learner.regresses or self.recipe.reduce == "lda":
-            raise StockboostError(
-                f"{'lda' if learner.regresses else kind} needs classes, but --label return is a quantity. "
-                "Use a learner such as boost, forest or linear."
-            )
-        elif self.confidence:
+        if self.labelling.kind == "return" and self.confidence:
             raise StockboostError("A predicted return has no probability. Use --dead-zone, not --confidence.")
         if self.recipe.calibrate is None and not self.confidence:
             # Calibration costs a second fit, and no probability is being traded on.

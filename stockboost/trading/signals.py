@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from stockboost.trading.walkforward import Refit
 
 _DAY = 86_400
+#: If a larger share of the signals is dated on days without a bar, they were made for other bars.
+_MOST_STRAYS = 0.05
 _WORDS = {
     **dict.fromkeys(["buy", "long", "up", "true"], 1),
     **dict.fromkeys(["sell", "short", "down"], -1),
@@ -67,7 +69,7 @@ class OwnSignals:
         if len(columns := named or list(table.values)) != 1:
             raise StockboostError(
                 f"{table.name} needs the columns date and {kind}, but beside the date it has "
-                f"{some(columns) or 'none'}."
+                f"{some(columns) or 'none'}. For many instruments, give rows of date, ticker and {kind}."
             )
         cells = table.values[columns[0]]
         sides = pd.to_numeric(cells.astype(object), errors="coerce").astype(float)
@@ -172,11 +174,15 @@ class OwnSignals:
         known = traded if bar_seconds(traded) == bar_seconds(bars) else bars
         if (strays := ~inside.isin(known["date"]) & ~inside.isin(bars["date"])).any():
             row = strays.idxmax()
-            raise StockboostError(
-                f"{self.table.place(row)}: no bar is dated {moment(inside[row].to_datetime64())}. Date each "
-                f"{self.kind} as the bar at whose close it was known "
-                f"({strays.sum():,} of {len(dates):,} match none)."
-            )
+            found = f"{self.table.place(row)}: no bar is dated {moment(inside[row].to_datetime64())}"
+            count = f"{strays.sum():,} of {len(dates):,} match none"
+            # Between daily bars the market was shut, so the next open is surely after the row was known.
+            is_daily = bar_seconds(bars) == _DAY and not self.table.has_times
+            if not is_daily or (self.kind == "signal" and strays.sum() > _MOST_STRAYS * len(dates)):
+                raise StockboostError(
+                    f"{found}. Date each {self.kind} as the bar at whose close it was known ({count})."
+                )
+            notices.info(f"{found} ({count}). Such a {self.kind} is filled at the next open.")
         return pd.Series(bars["date"].to_numpy().searchsorted(inside.to_numpy(), "right") - 1, inside.index)
 
     def _refuse_positions(self, sides: pd.Series) -> None:

@@ -3,7 +3,7 @@
 A distance means something only once the instrument is known.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from stockboost.errors import notices
@@ -59,6 +59,6 @@ class TradeOptions(CostOptions):
 
 
 def _as_text(distances: Typed | Sequence[Typed] | None) -> str:
-    return (
-        ", ".join(map(str, distances)) if isinstance(distances, list | tuple | range) else str(distances or 0)
-    )
+    if isinstance(distances, Iterable) and not isinstance(distances, str):
+        return ", ".join(map(str, distances))
+    return str(distances or 0)

@@ -167,12 +167,22 @@ def _fit(training: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Mode
             "Every training bar has the same label, so there is nothing to learn. Check --dead-zone."
         )
     model = fit_dataset(training, recipe, seed=seed, jobs=jobs)
-    if training.classes != BARRIERS or not {"stop", "target"} <= set(model.classes):
+    return _with_even_barriers(model, training, jobs) if training.classes == BARRIERS else model
+
+
+def _with_even_barriers(model: Model, training: Dataset, jobs: int | None) -> Model:
+    """The nearer barrier is met more often, which is no reason to trade towards it.
+
+    So the stop and the target are weighted to be equally probable on the average training row.
+    """
+    probabilities = model.answer(training.frame, jobs).probabilities
+    assert probabilities is not None
+    usual = dict(zip(model.classes, probabilities.mean(axis=0).tolist(), strict=True))
+    if not (usual.get("stop") and usual.get("target")):
         return model
-    # The nearer barrier is met more often, which is no reason to trade towards it: weigh the two evenly.
-    stops, targets = np.bincount(training.target)[:2].tolist()
-    weights = (stops + targets) / (2 * stops), (stops + targets) / (2 * targets), 1.0
-    return replace(model, class_weights=weights[: len(model.classes)])
+    even = (usual["stop"] + usual["target"]) / 2
+    weights = [1.0 if label == "time" else even / usual[label] for label in model.classes]
+    return replace(model, class_weights=tuple(weights))
 
 
 def _confidences(answers: Answers, model: Model) -> Floats:

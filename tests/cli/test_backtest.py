@@ -142,7 +142,7 @@ def test_it_says_why_trading_stopped_or_never_began(cli, bars, options, words):
         (["--positions", "bars.csv", "--hold", "--max-bars", 2], "--hold does not apply"),
         (["--learner", "lda", "--tickers", "all", "--model", "m.json"], "one instrument"),
         (["--learner", "lda", "--label", "return"], "needs classes"),
-        (["--learner", "linear"], "--label return"),
+        (["--learner", "linear", "--label", "direction"], "--label return"),
         (["--learner", "lda", "--max-bars", 0], "--max-bars"),
         (["--learner", "lda", "--folds", 2, "--refit-every", 9], "either --refit-every or --folds"),
         (["--learner", "lda", "--trades", "bars.csv"], "is an input"),

@@ -71,6 +71,16 @@ def test_negative_prices_are_refused_by_date(long_in):
     assert "2023-01-05" in message
 
 
+def test_a_zero_price_is_left_out_and_a_negative_one_is_refused_only_within_the_period(caplog):
+    bars = wandering(100, every="D")
+    bars.loc[10, "low"], bars.loc[50, "open"] = -5, 0
+    net = held_from("2020-02-01", bars, first="2020-02-01", spread=0)["figures"]["net_return"]
+    assert net == pytest.approx(bars["close"].iloc[-1] / bars["open"][32] - 1)
+    assert "2020-02-20" in caplog.text
+    with pytest.raises(StockboostError, match="2020-01-11"):
+        held_from("2020-02-01", bars)
+
+
 @pytest.mark.parametrize("dropped", [[], ["Volume"]])
 def test_filler_bars_are_neither_learnt_from_nor_traded(cases, tmp_path, dropped):
     bars = saved(

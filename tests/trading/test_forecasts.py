@@ -93,6 +93,15 @@ def test_a_predicted_return_is_traded_by_its_sign_outside_the_dead_zone():
     assert set(equity["signal"]) == {1, 0, -1}
 
 
+def test_a_learner_of_quantities_learns_the_return_unasked():
+    assert signals(learner="linear").equals(signals(learner="linear", label="return"))
+
+
+def test_stops_may_be_an_array():
+    tuning = sb.backtest(BARS, learner="lda", stop_loss=np.arange(1, 4)).to_dict()["tuning"]
+    assert [cell["stop_loss"]["amount"] for cell in tuning["cells"]] == [1, 2, 3]
+
+
 def test_what_the_model_relied_on_is_reported():
     importances = sb.backtest(BARS, learner="forest", indicators="returns,adx").to_dict()["importances"]
     assert importances[0]["feature"] == "return_1"

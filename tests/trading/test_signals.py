@@ -1,10 +1,12 @@
+import numpy as np
 import pandas as pd
 import pytest
 
+import stockboost as sb
 from stockboost.data.dated import read_dated
 from stockboost.errors import StockboostError
 from stockboost.trading.signals import OwnSignals
-from tests.trading.markets import ready, spelt
+from tests.trading.markets import dated, ready, spelt, wandering
 
 DAYS, HOURS = spelt(*[100] * 20), spelt(*[100] * 72, every="h")
 
@@ -95,3 +97,16 @@ def test_a_table_of_many_tickers_gives_each_its_own(read):
 def test_days_find_daily_bars_that_are_stamped_with_an_hour(read):
     stamped = DAYS.assign(date=DAYS["date"] + pd.Timedelta(hours=16))
     assert read("date,signal\n2024-01-01,1\n2024-01-20,-1\n", stamped) == (0, {0: 1, 19: -1})
+
+
+def test_a_position_dated_on_a_weekend_is_filled_on_monday():
+    bars = wandering(60, every="B")
+    result = sb.backtest(bars, positions=pd.Series([1, 0], pd.to_datetime(["2020-01-05", "2020-02-29"])))
+    assert result.trades[["entry_time", "exit_time"]].to_numpy().tolist() == [["2020-01-06", "2020-03-02"]]
+
+
+def test_a_signal_may_be_dated_on_a_row_that_was_left_out():
+    bars = wandering(60, every="B")
+    signals = dated(bars, np.arange(60) == 30)
+    bars.loc[30, "close"] = np.nan
+    assert sb.backtest(bars, signals=signals).trades["entry_time"].tolist() == ["2020-02-13"]

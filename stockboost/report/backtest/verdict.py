@@ -74,7 +74,10 @@ def _why_no_trade(test: Backtest) -> str:
     if test.plan.rules.long_only and test.signals.sides[test.period].any():
         return "No signal to buy came before the last bar."
     if test.signals.kind == "forecast":
-        return "No forecast was sure enough, or large enough, to trade. Check --confidence and --dead-zone."
+        return (
+            "No forecast was sure enough, or large enough, to trade. Check --confidence and --dead-zone or, "
+            "with --label barrier, give nearer barriers or more --max-bars."
+        )
     return "No signal to buy or sell came before the last bar."
 
 

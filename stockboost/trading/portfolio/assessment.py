@@ -14,7 +14,7 @@ from stockboost.trading.portfolio.market import Market, Targets
 
 #: Evidence of an edge takes at least this many changes of the weights.
 LEAST_CHANGES = 20
-#: Holdings that beat the median ticker this often, in at least so many tries, knew what was coming.
+#: Holdings that are on the right side this often, in at least so many tries, knew what was coming.
 SUSPECT_HIT_RATE, _LEAST_TRIES = 0.9, 100
 
 
@@ -93,14 +93,29 @@ def assess(market: Market, targets: Targets, leaks: Sequence[str] | None = None)
 
 
 def _knows_the_future(market: Market, targets: Targets) -> bool:
-    """Whether nearly every long beat the median ticker, and every short lost to it, until the next date."""
-    closes = market.closes[targets.bars]
-    returns = closes[1:] / closes[:-1]
-    comparable = np.isfinite(returns).any(axis=1)
-    excess = returns[comparable] - np.nanmedian(returns[comparable], axis=1, keepdims=True)
-    gains = excess * targets.weights[:-1][comparable]
-    hits, tries = int((gains > 0).sum()), int((np.abs(gains) > 0).sum())
-    return len(targets.bars) >= LEAST_CHANGES and tries >= _LEAST_TRIES and hits >= SUSPECT_HIT_RATE * tries
+    """Whether the weights have the sign of what came next: a ticker's move, or its lead over the median one.
+
+    What came next is the following bar, or all the bars until the next weights.
+    """
+    bars, weights = targets.bars[:-1], targets.weights[:-1]
+    if len(targets.bars) < LEAST_CHANGES:
+        return False
+    for later in (bars + 1, targets.bars[1:]):
+        moves = pd.DataFrame(market.closes[later] / market.closes[bars] - 1)
+        leads = moves.sub(moves.median(axis="columns"), axis="index")
+        if any(_nearly_always_right(weights, outcomes.to_numpy()) for outcomes in (moves, leads)):
+            return True
+    return False
+
+
+def _nearly_always_right(weights: Floats, outcomes: Floats) -> bool:
+    """And wrong less than half as often as the commoner side is, since in a boom any long is right."""
+    gains = weights * outcomes
+    hits, misses = np.count_nonzero(gains > 0), np.count_nonzero(gains < 0)
+    if hits + misses < _LEAST_TRIES:
+        return False
+    rises = np.count_nonzero(outcomes > 0) / np.count_nonzero(np.abs(outcomes) > 0)
+    return bool(hits / (hits + misses) >= max(SUSPECT_HIT_RATE, (1 + max(rises, 1 - rises)) / 2))
 
 
 def _luck_test(accounts: Accounts) -> Luck:

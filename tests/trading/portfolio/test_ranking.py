@@ -154,6 +154,13 @@ def test_weights_that_know_the_future_are_named():
     assert "look ahead" in result.to_dict()["verdict"]
 
 
+@pytest.mark.parametrize("every", [1, 10])
+def test_weights_that_know_the_next_bars_direction_are_named(every):
+    prices = market(8, 500)
+    weights = np.sign(wide(prices).diff().shift(-1))[::every] / 8
+    assert "look ahead" in sb.portfolio(prices, weights=weights).to_dict()["verdict"]
+
+
 def test_the_holdings_as_a_table_of_weights_give_the_same_result():
     learnt = sb.portfolio(PLANTED, learner="lda", top=4, bottom=2)
     replayed = sb.portfolio(PLANTED, weights=learnt.holdings)
@@ -234,7 +241,7 @@ def test_returns_by_fifth_run_from_the_lowest_score_to_the_highest():
         ({"rebalance": "1 fortnight"}, "is not a number of bars"),
         ({"rebalance": "1y"}, "Learning needs 13 rebalances"),
         ({"first": "2020-04-16"}, "no rebalance to trade"),
-        ({"label": "return"}, "lda predicts only classes"),
+        ({"label": "return"}, "lda needs classes"),
         ({"stop_loss": "2%"}, "only define --label barrier"),
         ({"weights": pd.DataFrame()}, "Give either"),
         ({"weights": pd.DataFrame(), "learner": None, "top": 3}, "need --learner"),
