@@ -2,9 +2,7 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow
 import pytest
-from pyarrow import parquet
 
 import stockboost as sb
 from stockboost import StockboostError
@@ -21,6 +19,9 @@ PRICE_FILES = {
     "a pair quoted in bitcoin": ("date,o,h,l,c,Volume BTC,Volume ETH", "{time},{bar},805,70"),
     "NSE": ("TIMESTAMP,OPEN,HIGH,LOW,CLOSE,TOTTRDQTY", "{time},{bar},70"),
     "times under any name": ("Datum,Uhrzeit,o,h,l,c,v", "{time:%d.%m.%Y,%H:%M},{bar},70"),
+    "whole hours": ("date,time,o,h,l,c,v", "{time:%Y-%m-%d,%H},{bar},70"),
+    "days beside Unix times": ("date,time,o,h,l,c,v", "{time:%Y-%m-%d},{unix},{bar},70"),
+    "days beside whole times": ("date,time,o,h,l,c,v", "{time:%Y-%m-%d},{time},{bar},70"),
     "row numbers and no header": ("", "{time:%H},{time},{bar},70"),
     "R's row names": ("Open\tHigh\tLow\tClose\tVolume", "{time}\t10.5\t12.5\t9.5\t11.5\t70"),
 }
@@ -76,6 +77,7 @@ def test_the_tickers_of_one_day_are_put_in_order(write, tickers):
         ),
         ('"x","k"\n"4",1.5,7\n"9",2.5,9\n', {"column_1": [4, 9], "x": [1.5, 2.5], "k": [7, 9]}),
         (",0,1\n0,4,1\n1,0,8\n", {"column_1": [0, 1], "0": [4, 0], "1": [1, 8]}),
+        ("1850,1900,1910\n0.5,1.5,2\n", {"1850": [0.5], "1900": [1.5], "1910": [2]}),
         ("x\n1,5\n2\n3,75\n", {"x": [1.5, 2, 3.75]}),
         ("full name\nAnn Lee\nBo Diaz\n", {"full name": ["Ann Lee", "Bo Diaz"]}),
         ('k,x\n1," $1,234.00 "\n2, $(2.00)\n3, $-   \n', {"k": [1, 2, 3], "x": [1234, -2, 0]}),
@@ -121,6 +123,7 @@ def test_a_line_of_separators_gets_a_prediction_but_an_empty_line_does_not(write
 
 
 def test_a_parquet_file_with_damaged_notes_is_refused(write):
+    pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     notes = pyarrow.table({"x": [1, 2]}).replace_schema_metadata({"pandas": "{"})
     parquet.write_table(notes, path := write(b""))
     with pytest.raises(StockboostError, match="damaged"):

@@ -16,7 +16,7 @@ from stockboost.errors import notices
 _LONG_SERIES = 5
 #: As Markdown and SQL consoles draw below the header.
 _RULE = re.compile(r":?[-=+]{3,}:?")
-_YEARS = range(1900, 2100)
+_YEARS = range(1800, 2100)
 
 
 class Row(NamedTuple):
@@ -119,19 +119,22 @@ def _heads_text(row: Row, below: list[Row], all_named: bool) -> tuple[bool, bool
 def _heads_by_numbers(row: Row, below: list[Row]) -> bool:
     """Whether a row that looks like data is a header such as 0,1,2 or Country,2019,2020."""
     numbers = _whole_numbers(row)
-    if not below or len(numbers) < 2 or not _evenly_spaced(list(numbers.values())):
-        return False
-    if sum(kind_of(shape) is Kind.NUMBER for shape in row.shapes) > len(numbers):
+    series = list(numbers.values())
+    if (
+        not below
+        or len(series) < 2
+        or sum(kind_of(shape) is Kind.NUMBER for shape in row.shapes) > len(series)
+    ):
         return False
     next_numbers = _whole_numbers(below[0])
-    if len(numbers) >= _LONG_SERIES:
+    if len(series) >= _LONG_SERIES and _evenly_spaced(series):
         return next_numbers.keys() != numbers.keys() or not _evenly_spaced(list(next_numbers.values()))
-    counts_from_zero = list(numbers.values())[:2] == [0, 1]
+    counts_from_zero = series == list(range(len(series)))
     if counts_from_zero and not row.cells[0] and below[0].cells[0] == "0":  # pandas' index has no name
         return True
     if _recurring(row, below):
         return False
-    if all(number in _YEARS for number in numbers.values()):
+    if all(number in _YEARS for number in series) and len(set(series)) == len(series):
         return not any(next_numbers.get(at) in _YEARS for at in numbers)
     return counts_from_zero and not any(numbers.keys() <= _whole_numbers(other).keys() for other in below)
 

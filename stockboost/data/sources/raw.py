@@ -69,7 +69,9 @@ def locate_dates(found: dict[str, list[int]], raw: RawTable) -> None:
     Times of day that follow the dates belong to them, in any language.
     """
     if "time" in found and not _holds_clocks(raw, found["time"][0]):
-        found.setdefault("date", found.pop("time"))
+        times = found.pop("time")
+        if "date" not in found or _holds_instants(raw, times[0]):
+            found["date"] = times
     if "date" not in found and Kind.DATE in raw.kinds:
         at = raw.kinds.index(Kind.DATE)
         for role in [role for role, columns in found.items() if columns == [at]]:
@@ -90,6 +92,11 @@ def _holds_unix_times(raw: RawTable, at: int) -> bool:
     cells = raw.sample(at)
     in_order = sorted(cells) in (cells, cells[::-1])
     return len(set(cells)) > 1 and in_order and all(map(_UNIX_TIME.fullmatch, cells))
+
+
+def _holds_instants(raw: RawTable, at: int) -> bool:
+    has_clocks = raw.kinds[at] is Kind.DATE and any(":" in cell for cell in raw.sample(at))
+    return has_clocks or _holds_unix_times(raw, at)
 
 
 def _holds_clocks(raw: RawTable, at: int) -> bool:

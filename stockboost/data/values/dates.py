@@ -117,14 +117,19 @@ def _split(stamps: np.ndarray) -> list[np.ndarray]:
 
 
 def _times_of_day(spellings: np.ndarray) -> np.ndarray:
-    """Spans since midnight, from 09:30, 9:30 AM, 09-AM, 093000, or that as the number 93000."""
+    """Spans since midnight, from 09:30, 9:30 AM, 09-AM, 093000 (also as the number 93000), or hours alone."""
     clocks = [_plain_spaces(cell).strip() or "00:00" for cell in spellings]
-    digits = 6 if any(len(text) > 4 for text in clocks if text.isdigit()) else 4
-    clocks = [":".join(re.findall("..", text.zfill(digits))) if text.isdigit() else text for text in clocks]
+    longest = max((len(text) for text in clocks if text.isdigit()), default=0)
+    digits = longest + longest % 2  # HH, HHMM or HHMMSS
+    clocks = [_with_colons(text.zfill(digits)) if text.isdigit() else text for text in clocks]
     stamps = [
         f"1970-01-01 {clock.replace('-', ' ')}" if _CLOCK.fullmatch(clock) else None for clock in clocks
     ]
     return _plausible(pd.to_datetime(stamps, format="mixed", errors="coerce")) - np.datetime64("1970-01-01")
+
+
+def _with_colons(digits: str) -> str:
+    return ":".join(re.findall("..", digits.ljust(4, "0")))
 
 
 def _offsets(local: np.ndarray, zones: np.ndarray, codes: Ints) -> np.ndarray:
