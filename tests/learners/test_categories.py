@@ -63,9 +63,9 @@ def test_one_split_parts_any_two_sets(count, learner):
 def ratings(rows, seed):
     """One column of many categories matters. Another is nearly an identifier, and means nothing."""
     effects, random = np.random.default_rng(0).normal(size=300), np.random.default_rng(seed + 1)
-    teacher, subject = random.integers(0, 300, rows), random.integers(0, 6, rows)
-    frame = pd.DataFrame({"teacher": teacher, "subject": subject, "form": random.integers(0, 1500, rows)})
-    return frame.map("no. {}".format).assign(rating=effects[teacher] + subject % 2 + random.normal(size=rows))
+    teacher, topic = random.integers(0, 300, rows), random.integers(0, 6, rows)
+    frame = pd.DataFrame({"teacher": teacher, "topic": topic, "form": random.integers(0, 1500, rows)})
+    return frame.map("no. {}".format).assign(rating=effects[teacher] + topic % 2 + random.normal(size=rows))
 
 
 @pytest.mark.parametrize("name", RECIPES)
@@ -73,7 +73,7 @@ def test_many_categories_are_learned_without_overfitting_and_survive_saving(name
     model, unseen = fit_model(ratings(4000, 0), "rating", RECIPES[name]), ratings(2000, 1)
     save_model(model, tmp_path / "model.json")
     predicted = load_model(tmp_path / "model.json").answer(unseen).predicted
-    assert model.feature_names == ("teacher", "subject", "form")
+    assert model.feature_names == ("teacher", "topic", "form")
     assert (predicted == model.answer(unseen).predicted).all()
     assert np.std(predicted - unseen.rating) < 1.13  # the noise alone is 1, and the ratings 1.5
 
