@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 
 from stockboost.learners.base import Examples
 from stockboost.learners.pca import PcaSettings, fit_pca
+from stockboost.learners.pipeline import fit_model
+from stockboost.learners.recipe import Recipe
 
 WINE = load_wine().data
 STANDARD = (WINE - WINE.mean(axis=0)) / WINE.std(axis=0)
@@ -65,3 +68,12 @@ def test_values_that_differ_only_by_rounding_are_equal_for_training():
     gaps_before, gaps = (np.diff(np.sort(values, axis=0), axis=0) for values in (exact, rounded))
     assert gaps_before[gaps_before > 0].min() < 1e-14 < gaps[gaps > 0].min()
     assert rounded == pytest.approx(exact, abs=1e-10)
+
+
+def test_a_tree_on_components_answers_a_row_alike_alone_and_among_others():
+    random = np.random.default_rng(0)
+    towns = np.repeat([f"town {number}" for number in range(30)], np.repeat([3, 4, 5], 10))
+    table = pd.DataFrame({"town": towns, "x": random.normal(size=120), "y": random.normal(size=120)})
+    model = fit_model(table, "y", Recipe.parse("tree", {}, reduce="pca"))
+    alone = [model.answer(table[row : row + 1]).predicted[0] for row in range(len(table))]
+    assert alone == model.answer(table).predicted.tolist()
