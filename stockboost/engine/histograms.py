@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.engine.compiler import kernel, unsigned
+from stockboost.engine.compiler import kernel, signed, unsigned
 
 #: A row whose weight is within this fraction of what the histograms hold for it is not visited.
 _CLOSE = 1e-13
@@ -82,7 +82,7 @@ def _list_changes(
     """List the rows that scaling leaves wrong, and return how many. `held` is brought up to date."""
     count = unsigned(0)
     for row in range(len(weights)):
-        label, weight = classes[row], weights[row]
+        label, weight = signed(classes[row]), weights[row]
         scaled = held[row] * scales[label]
         differs = abs(weight - scaled) > _CLOSE * weight
         held[row] = weight if differs else scaled
