@@ -17,6 +17,12 @@ ROOT = Path(__file__).resolve().parents[1]
 STOCKBOOST = ["-m", "stockboost"]
 COURSE_SCRIPT = [str(ROOT / "benchmarks/peers/course_script.py")]
 TABLE_SCRIPT = [str(ROOT / "benchmarks/peers/table_script.py")]
+#: What both contestants do besides the command's plain job.
+STEPS = {
+    "fit": ", with an unseen score and importances",
+    "evaluate": ", 5 folds and importances",
+    "predict": "",
+}
 
 
 def running(*commands: Sequence[str], table: Generated | None = None, cold: bool = False) -> Trial:
@@ -70,17 +76,14 @@ def table_command(command: str, kind: str, table: Generated) -> Job:
         running, *([*STOCKBOOST, step, "table.csv", *options[step]] for step in steps), table=table
     )
     peer = partial(running, *([*TABLE_SCRIPT, step, "table.csv", kind] for step in steps), table=table)
-    races = [Race({"script": peer}, 2)]
-    if (command, kind) == ("fit", "boost"):
-        scoring = partial(running, [*TABLE_SCRIPT, "fit_and_score", "table.csv", kind], table=table)
-        races.append(Race({"script that also scores": scoring}, 2))
-    return Job(f"`{command}` {kind}, {table}", ours, races)
+    name = "boost, stopping early" if kind == "boost" else kind
+    return Job(f"`{command}` {name}{STEPS[command]}, {table}", ours, [Race({"script": peer}, 2)])
 
 
 def comparison(table: Generated) -> Job:
     ours = partial(running, [*STOCKBOOST, "compare", "table.csv", "--target", "y"], table=table)
     peer = partial(running, [*TABLE_SCRIPT, "compare", "table.csv", "all"], table=table)
-    return Job(f"`compare`, {table}", ours, [Race({"script": peer}, 3)])
+    return Job(f"`compare`, 12 models on 5 folds, {table}", ours, [Race({"script": peer}, 3)])
 
 
 def first_run(title: str, *command: str, table: Generated | None = None) -> Job:
@@ -139,7 +142,7 @@ def peer_tuning(table: Generated) -> Trial:
 
 def tuning(table: Generated) -> Job:
     race = Race({"GridSearchCV": partial(peer_tuning, table)}, 50)
-    return Job(f"Tuning AdaBoost, 15 settings, {table}", partial(our_tuning, table), [race])
+    return Job(f"Tuning AdaBoost, 15 settings on 5 folds, {table}", partial(our_tuning, table), [race])
 
 
 SMALL, MEDIUM, LARGE = Generated(1000, 20), Generated(20_000, 30), Generated(100_000, 30)

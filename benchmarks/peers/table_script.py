@@ -1,7 +1,8 @@
 """`fit`, `predict`, `evaluate` and `compare` as a pandas, scikit-learn and LightGBM script.
 
-python table_script.py COMMAND TABLE KIND, with the target in column `y`. `fit` only fits and saves, while
-`fit_and_score` also does the rest of what stockboost's `fit` does.
+python table_script.py COMMAND TABLE KIND, with the target in column `y`. Each command does the steps that
+stockboost's does, but for calibration. Boosting stops early, as stockboost's does, and is one fit where
+stockboost averages several.
 """
 
 import sys
@@ -9,12 +10,17 @@ import sys
 import joblib
 import pandas as pd
 
+IMPORTANCE_ROWS = 2000
+
 
 def learner(kind):
-    if kind == "boost":
+    if kind in ("boost", "additive"):
         from lightgbm import LGBMClassifier
 
-        return LGBMClassifier(n_jobs=2, verbose=-1)
+        depth = 1 if kind == "additive" else -1
+        return LGBMClassifier(
+            n_estimators=3000, early_stopping_round=40, max_depth=depth, n_jobs=2, verbose=-1
+        )
     if kind == "logistic":
         from sklearn.linear_model import LogisticRegression
 
@@ -24,24 +30,51 @@ def learner(kind):
     return RandomForestClassifier(n_jobs=2) if kind == "forest" else AdaBoostClassifier()
 
 
-def fit(features, target, kind):
-    joblib.dump(learner(kind).fit(features, target), "model.joblib")
+def trained(model, features, target):
+    """The model, and the rows and answers by which it stopped early, if it does."""
+    from sklearn.model_selection import train_test_split
+
+    if "early_stopping_round" not in model.get_params():
+        return model.fit(features, target), None
+    features, held_out, target, answers = train_test_split(features, target, test_size=0.1, random_state=0)
+    return model.fit(features, target, eval_set=[(held_out, answers)]), (held_out, answers)
 
 
-def fit_and_score(features, target, kind):
-    from sklearn.inspection import permutation_importance
+def fold_models(model, features, target, holdout=False):
+    """Each fold's model, with its test rows and their answers."""
     from sklearn.model_selection import KFold, ShuffleSplit
 
-    splitter = KFold(5, shuffle=True) if features.size <= 50_000 else ShuffleSplit(1, test_size=0.25)
+    splitter = ShuffleSplit(1, test_size=0.25, random_state=0) if holdout else KFold(5)
     for train, test in splitter.split(features):
-        model = learner(kind).fit(features.iloc[train], target.iloc[train])
-        print(model.score(features.iloc[test], target.iloc[test]))
-        rows = test[: 2000 // splitter.get_n_splits()]
-        shuffled = permutation_importance(
-            model, features.iloc[rows], target.iloc[rows], scoring="neg_log_loss", n_repeats=1
-        )
-        print(shuffled.importances_mean)
-    fit(features, target, kind)
+        fitted, _ = trained(model, features.iloc[train], target.iloc[train])
+        yield fitted, features.iloc[test], target.iloc[test]
+
+
+def report(model, unseen, answers, rows):
+    """The score, and permutation importances on that many of the rows."""
+    from sklearn.inspection import permutation_importance
+
+    shuffled = permutation_importance(
+        model, unseen[:rows], answers[:rows], scoring="neg_log_loss", n_repeats=1
+    )
+    print(model.score(unseen, answers), shuffled.importances_mean)
+
+
+def evaluate(features, target, kind):
+    for fold in fold_models(learner(kind), features, target):
+        report(*fold, rows=min(len(features), IMPORTANCE_ROWS) // 5)
+
+
+def fit(features, target, kind):
+    """A small table is scored on folds, and a large one on the early-stopping rows or else a hold-out."""
+    model, held_out = trained(learner(kind), features, target)
+    joblib.dump(model, "model.joblib")
+    if features.size <= 50_000:
+        evaluate(features, target, kind)
+    elif held_out:
+        report(model, *held_out, rows=IMPORTANCE_ROWS)
+    else:
+        report(*next(fold_models(learner(kind), features, target, holdout=True)), rows=IMPORTANCE_ROWS)
 
 
 def predict(features, target, kind):
@@ -51,27 +84,17 @@ def predict(features, target, kind):
     answers.to_csv(sys.stdout, index=False)
 
 
-def evaluate(features, target, kind):
-    from sklearn.metrics import classification_report
-    from sklearn.model_selection import cross_val_predict
-
-    print(classification_report(target, cross_val_predict(learner(kind), features, target)))
-
-
 def compare(features, target, _kind):
-    """The twelve models of stockboost's `compare`, each at its library's defaults, and not calibrated."""
-    from lightgbm import LGBMClassifier
+    """The twelve models of stockboost's `compare`."""
     from sklearn.decomposition import PCA
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-    from sklearn.model_selection import cross_val_score
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
     from sklearn.tree import DecisionTreeClassifier
 
     small_tree = DecisionTreeClassifier(max_depth=4)
     for model in [
-        *map(learner, ["boost", "adaboost", "forest"]),
-        LGBMClassifier(max_depth=1, n_jobs=2, verbose=-1),
+        *map(learner, ["boost", "additive", "adaboost", "forest"]),
         DecisionTreeClassifier(),
         DecisionTreeClassifier(max_depth=1),
         small_tree,
@@ -81,11 +104,11 @@ def compare(features, target, _kind):
         make_pipeline(StandardScaler(), PCA(0.95), small_tree),
         make_pipeline(StandardScaler(), PCA(0.95), learner("logistic")),
     ]:
-        print(model, cross_val_score(model, features, target).mean())
+        print(model, [fitted.score(*unseen) for fitted, *unseen in fold_models(model, features, target)])
 
 
 if __name__ == "__main__":
     command, path, kind = sys.argv[1:]
     table = pd.read_csv(path)
-    commands = {run.__name__: run for run in (fit, fit_and_score, predict, evaluate, compare)}
+    commands = {run.__name__: run for run in (fit, predict, evaluate, compare)}
     commands[command](table, table.pop("y"), kind)
