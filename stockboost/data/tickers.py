@@ -1,5 +1,6 @@
 """Ticker lists, and the ways in which vendors spell a ticker."""
 
+import os
 import re
 from pathlib import PurePath
 
@@ -40,6 +41,7 @@ def ticker_key(ticker: str) -> str:
 
 def ticker_in_file_name(name: str) -> str:
     """The one word of the name that is not a vendor's filler; failing that, the whole name."""
+    name = os.fsencode(name).decode(errors="replace")  # a name in a legacy encoding is no valid text
     stem = _EXTENSIONS.sub("", PurePath(name).name.upper())
     words = [word for part in re.split("[_ ]", _FILLER.sub("", stem)) if (word := part.strip("-"))]
     return words[0] if len(words) == 1 else stem

@@ -1,11 +1,14 @@
 """Invented numbers in the layouts of other programs and vendors."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import stockboost as sb
 from stockboost import StockboostError
+from stockboost.data.tickers import ticker_in_file_name
 
 TIMES = pd.to_datetime(["2024-01-15 12:00", "2024-01-15 13:00", "2024-01-15 14:00"])
 BAR = "10.5,12.5,9.5,11.5"
@@ -22,6 +25,7 @@ PRICE_FILES = {
     "whole hours": ("date,time,o,h,l,c,v", "{time:%Y-%m-%d,%H},{bar},70"),
     "days beside Unix times": ("date,time,o,h,l,c,v", "{time:%Y-%m-%d},{unix},{bar},70"),
     "days beside whole times": ("date,time,o,h,l,c,v", "{time:%Y-%m-%d},{time},{bar},70"),
+    "days beside timestamps": ("date,timestamp,o,h,l,c,v", "{time:%Y-%m-%d},{time},{bar},70"),
     "row numbers and no header": ("", "{time:%H},{time},{bar},70"),
     "R's row names": ("Open\tHigh\tLow\tClose\tVolume", "{time}\t10.5\t12.5\t9.5\t11.5\t70"),
 }
@@ -138,6 +142,10 @@ def test_what_is_read_can_be_edited_and_leaves_its_source_alone(write):
             frame.iloc[0] = frame.iloc[1]
             frame.loc[frame.index[0], "close"] = 99.0
     assert source["close"].tolist() == [11.5] * 3 and source["date"].tolist() == TIMES.tolist()
+
+
+def test_a_file_name_in_a_legacy_encoding_gives_a_ticker():
+    assert ticker_in_file_name(os.fsdecode(b"caf\xe9.csv")) == "CAF\N{REPLACEMENT CHARACTER}"
 
 
 def test_an_index_without_names_gives_dates_and_tickers(write):

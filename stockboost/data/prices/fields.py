@@ -42,6 +42,8 @@ def find_fields(raw: RawTable, request: Request) -> tuple[list[Fields], list[str
     """Each instrument's columns, and the names of all the table's columns."""
     names = renamed(raw.origin.name, raw.names or _names_by_content(raw), request.options.columns)
     found = find_roles(names)
+    if "date" in found and "time" not in found:
+        found["date"] = _finest_dates(raw, names, found["date"])
     locate_dates(found, raw)
     shared: dict[str, int] = {
         role: found[role][0] for role in ("date", "time", "utc_offset") if role in found
@@ -67,6 +69,16 @@ def find_fields(raw: RawTable, request: Request) -> tuple[list[Fields], list[str
         if missing := [role for role in ("date", *needed) if role not in at]:
             raise _missing_columns(raw, names, missing, ticker)
     return fields, names
+
+
+def _finest_dates(raw: RawTable, names: list[str], best_named: list[int]) -> list[int]:
+    """Days that repeat give way to a column such as `timestamp` that has the same days with their times."""
+    for at, name in enumerate(names):
+        if at not in best_named and role_of(name) == "date":
+            days, times = raw.sample(best_named[0]), raw.sample(at)
+            if len(set(times)) > len(set(days)) and all(map(str.startswith, times, days)):
+                return [at]
+    return best_named
 
 
 def _fields(at: dict[str, int], names: list[str], ticker: str | None, needed: tuple[str, ...]) -> Fields:

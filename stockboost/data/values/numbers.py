@@ -23,6 +23,7 @@ NO_NUMBER |= {"–", "..", "N.A.", "n.a.", "none", "#NAME?", "#NULL!", "\\N", "N
 #: For each decimal mark, the numbers that pandas reads without help.
 PLAIN = {mark: re.compile(rf"[-+]?(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?", re.ASCII) for mark in ".,"}
 
+_CURRENCIES = frozenset("$€£")
 _ACCOUNTING_ZERO = re.compile(r"[$€£] *-|- *[$€£]")
 _ACCOUNTING_SIGN = re.compile(r"^([$€£]) *(\(?)")
 _EXPONENTS = {"K": "e3", "M": "e6", "B": "e9", "T": "e12", "%": "e-2"}
@@ -39,6 +40,8 @@ def _grammar(decimal: str, grouping: str) -> re.Pattern[str]:
 
 
 _GRAMMARS = {".": _grammar(".", ", '’"), ",": _grammar(",", ". '’")}
+
+_GROUPING = {mark: re.compile(rf"[^\d{mark}]") for mark in _GRAMMARS}
 
 
 class Numbers(NamedTuple):
@@ -91,7 +94,7 @@ def number_in(cell: str, mark: str, scaled: bool = False) -> float:
     parts = _match(cell, mark)
     if not parts or (parts["scale"] and not scaled):
         return np.nan
-    digits = re.sub(rf"[^\d{mark}]", "", parts["digits"]).replace(",", ".")
+    digits = _GROUPING[mark].sub("", parts["digits"]).replace(",", ".")
     size = float(digits + (parts["exponent"] or _EXPONENTS.get(parts["scale"] or parts["percent"], "")))
     return -size if parts["sign"] in ("-", "(") or parts["inner_sign"] else size
 
@@ -114,5 +117,7 @@ def _without_accounting_marks(cell: str) -> str:
 def _match(cell: str, mark: str) -> re.Match[str] | None:
     if not cell.isascii():  # no-break spaces, full-width digits, the typographer's minus
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    parts = _GRAMMARS[mark].fullmatch(_without_accounting_marks(cell.strip()))
+    parts = _GRAMMARS[mark].fullmatch(cell.strip())
+    if not parts and not _CURRENCIES.isdisjoint(cell):
+        parts = _GRAMMARS[mark].fullmatch(_without_accounting_marks(cell.strip()))
     return parts if parts and (parts["sign"] == "(") == bool(parts["bracket"]) else None
