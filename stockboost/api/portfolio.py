@@ -96,23 +96,25 @@ def portfolio(
     )
     if keywords[BarOptions].ticker:
         raise StockboostError("A portfolio takes tickers, not ticker.")
+    if (learner is None) == (weights is None):
+        raise StockboostError("Give either --learner, to rank the tickers, or --weights, to trade your own.")
     inputs = [*price_paths(prices), *paths_among(weights), *keywords[FeatureOptions].paths]
     refuse_overwriting(inputs, paths_among(equity, trades, holdings))
-    if learner is not None and weights is None:
-        recipe = Recipe.parse(learner, settings or {}, reduce, scale)
-        interval = Interval.parse("1w" if rebalance is None else rebalance)
-        market, ranking = _rank(_load(prices, tickers, keywords), recipe, interval, keywords, seed, jobs)
-        targets = Targets(ranking.bars, keywords[Selection].weights(ranking.scores))
-    elif weights is not None and learner is None:
+    if weights is not None:
         if _has_learner_options(keywords, rebalance, settings, reduce, scale):
             raise StockboostError(
                 "--top, --bottom, --rebalance and the options for features and training need --learner."
             )
-        market, targets = _read_weights(_load(prices, tickers, keywords), weights, keywords)
-        ranking = None
+        loaded, ranking = _load(prices, tickers, keywords), None
+        table = read_dated(weights, keywords[ReadOptions], bars=clock_of(loaded.by_ticker))
+        assessment = assess(loaded.market, targets_from(table, loaded.market, loaded.first_bar))
     else:
-        raise StockboostError("Give either --learner, to rank the tickers, or --weights, to trade your own.")
-    assessment = assess(market, targets, ranking.leaks if ranking else None)
+        recipe = Recipe.parse(learner, settings or {}, reduce, scale)
+        interval = Interval.parse("1w" if rebalance is None else rebalance)
+        loaded = _load(prices, tickers, keywords)
+        ranking = _rank(loaded, recipe, interval, keywords, seed, jobs)
+        targets = Targets(ranking.bars, keywords[Selection].weights(ranking.scores))
+        assessment = assess(loaded.market, targets, ranking.leaks)
     result = PortfolioResult(assessment, ranking, [str(path) for path in inputs])
     write_tables(result, equity=equity, trades=trades, holdings=holdings)
     return result
@@ -121,7 +123,7 @@ def portfolio(
 class _Prices(NamedTuple):
     market: Market
     by_ticker: dict[str, Loaded]
-    #: That of `--from`.
+    #: The market's first bar on or after `--from`.
     first_bar: int
 
 
@@ -135,20 +137,15 @@ def _load(prices: PricesLike, tickers: str | Sequence[str] | None, keywords: Key
     return _Prices(market, loaded, options.period(pd.DataFrame({"date": market.dates})).start)
 
 
-def _read_weights(prices: _Prices, weights: TableLike, keywords: Keywords) -> tuple[Market, Targets]:
-    table = read_dated(weights, keywords[ReadOptions], bars=clock_of(prices.by_ticker))
-    return prices.market, targets_from(table, prices.market, prices.first_bar)
-
-
 def _rank(
     prices: _Prices, recipe: Recipe, interval: Interval, keywords: Keywords, seed: int, jobs: int | None
-) -> tuple[Market, Ranking]:
+) -> Ranking:
     market, options = prices.market, keywords[FeatureOptions]
     keywords[Selection].check(len(market.tickers))
     extras = options.extras(keywords[ReadOptions], clock_of(prices.by_ticker))
     strategy = _strategy(recipe, interval, options.settings(extras), keywords, prices.by_ticker)
     bars = {ticker: own.bars for ticker, own in prices.by_ticker.items()}
-    return market, rank_market(market, bars, strategy, extras, prices.first_bar, seed=seed, jobs=jobs)
+    return rank_market(market, bars, strategy, extras, prices.first_bar, seed=seed, jobs=jobs)
 
 
 def _has_learner_options(keywords: Keywords, *others: object) -> bool:

@@ -20,9 +20,7 @@ from stockboost.messages import moment, some
 from stockboost.tables.frames import TableError, as_numbers, columns_named, is_text, naming_file
 from stockboost.tables.roles import label_horizon
 from stockboost.trading.indicators import lagged_returns
-from stockboost.trading.timeframes import bar_seconds
-
-DAY = 86_400
+from stockboost.trading.timeframes import DAY, bar_seconds
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,8 @@ def _sums_by_shift(held: Floats, earned: Floats) -> Floats:
 def luck_of_each(scores: Sequence[Floats]) -> list[Luck]:
     """Compare each of many `shifted_scores` with the best of them all under the same shift.
 
-    This is the maximum statistic of Westfall and Young. A shorter period goes round more than once.
+    This is the maximum statistic of Westfall and Young. A ticker with a shorter period has fewer shifts,
+    which are repeated.
     """
     longest = max(scores, key=len)
     shifts = np.flatnonzero(~np.isnan(longest))[1:]

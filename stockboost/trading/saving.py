@@ -25,7 +25,7 @@ from stockboost.trading.features import compute_features
 from stockboost.trading.forecasts import Decision, Strategy
 from stockboost.trading.labels import SIGNALS
 from stockboost.trading.signals import Signals
-from stockboost.trading.timeframes import bar_seconds, timeframe_name
+from stockboost.trading.timeframes import DAY, bar_seconds, timeframe_name
 from stockboost.trading.walkforward import Forecast
 
 
@@ -144,10 +144,10 @@ class StrategyOnBars:
 
 def _timeframe(traded: pd.DataFrame, seconds: int) -> int | None:
     """What to join these bars into so that they are as long as the model's."""
-    own, day = bar_seconds(traded), 86_400
+    own = bar_seconds(traded)
     if own == 0 or abs(own - seconds) <= seconds // 10:  # months differ in length
         return None
-    if seconds > day or seconds % own:
+    if seconds > DAY or seconds % own:
         raise TableError(
             f"These bars are {timeframe_name(own)} long, but the model learnt from bars of "
             f"{timeframe_name(seconds)}. Give bars of that length."

@@ -14,12 +14,11 @@ from stockboost.arrays import Floats, Ints
 from stockboost.data.dated import DatedTable
 from stockboost.errors import StockboostError, notices
 from stockboost.messages import moment, quoted, some
-from stockboost.trading.timeframes import bar_seconds
+from stockboost.trading.timeframes import DAY, bar_seconds
 
 if TYPE_CHECKING:
     from stockboost.trading.walkforward import Refit
 
-_DAY = 86_400
 #: If a larger share of the signals is dated on days without a bar, they were made for other bars.
 _MOST_STRAYS = 0.05
 _WORDS = {
@@ -110,7 +109,7 @@ class OwnSignals:
         dates = self._dates_of(str(traded["ticker"].iloc[0]), alone)
         sides = self.sides[dates.index]
         self._check(dates, sides, bars)
-        if not self.table.has_times and bar_seconds(bars) >= _DAY:  # daily bars may be stamped with an hour
+        if not self.table.has_times and bar_seconds(bars) >= DAY:  # daily bars may be stamped with an hour
             bars, traded = (own[["date"]].assign(date=own["date"].dt.normalize()) for own in (bars, traded))
         places = self._places(dates, bars, traded)
         laid = pd.Series(np.nan, range(len(bars)))
@@ -151,7 +150,7 @@ class OwnSignals:
 
     def _check(self, dates: pd.Series, sides: pd.Series, bars: pd.DataFrame) -> None:
         # A day's signal may come from its close. On the day's first bar, it would be traded too early.
-        if not self.table.has_times and len(dates) > 1 and 0 < bar_seconds(bars) < _DAY:
+        if not self.table.has_times and len(dates) > 1 and 0 < bar_seconds(bars) < DAY:
             raise StockboostError(
                 f"{self.table.name} gives days, but the bars are shorter. Add each {self.kind}'s time, as "
                 "in 2024-01-31 14:00, or test on daily bars with --timeframe 1d."
@@ -177,7 +176,7 @@ class OwnSignals:
             found = f"{self.table.place(row)}: no bar is dated {moment(inside[row].to_datetime64())}"
             count = f"{strays.sum():,} of {len(dates):,} match none"
             # Between daily bars the market was shut, so the next open is surely after the row was known.
-            is_daily = bar_seconds(bars) == _DAY and not self.table.has_times
+            is_daily = bar_seconds(bars) == DAY and not self.table.has_times
             if not is_daily or (self.kind == "signal" and strays.sum() > _MOST_STRAYS * len(dates)):
                 raise StockboostError(
                     f"{found}. Date each {self.kind} as the bar at whose close it was known ({count})."

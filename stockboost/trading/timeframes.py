@@ -9,7 +9,9 @@ from stockboost.errors import StockboostError, notices
 from stockboost.messages import quoted
 from stockboost.tables.frames import TableError
 
-_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+#: In seconds, as every length of a bar is.
+DAY = 86_400
+_SECONDS = {"d": DAY, "h": 3600, "m": 60, "s": 1}
 _LONGEST_HOLIDAY = np.timedelta64(14, "D")
 _TIMEFRAME = re.compile(r"(?P<count>\d{1,4}) ?(?P<unit>[mhd])(?:in)?|(?P<mt_unit>[mhd])(?P<mt_count>\d{1,4})")
 _JOINED = {
@@ -29,7 +31,7 @@ def parse_timeframe(text: str) -> int:
     """Seconds, from `4h` or MetaTrader's `H4`."""
     match = _TIMEFRAME.fullmatch(text.strip().lower())
     seconds = match and int(match["count"] or match["mt_count"]) * _SECONDS[match["unit"] or match["mt_unit"]]
-    if not seconds or seconds > _SECONDS["d"]:
+    if not seconds or seconds > DAY:
         raise StockboostError(f"--timeframe {quoted(text)} is not a length of up to a day: 15m, 4h, 1d.")
     return seconds
 

@@ -115,7 +115,7 @@ def walk_forward(
         rows = slice(*calendar.first_rows[[max(begin, first), end]].tolist())
         record = Refit(len(training), calendar.dates[calendar.times[training[-1]]], rows, None)
         try:
-            model = _fit(dataset.take(training), recipe, seed, inner_jobs)
+            model = _fit(dataset.take(_as_slice_if_unbroken(training)), recipe, seed, inner_jobs)
         except StockboostError as error:
             return record._replace(idle=str(error)), None, None
         return record, model, model.answer(dataset.frame.iloc[rows], inner_jobs)
@@ -159,6 +159,11 @@ def fit_latest(
     return _fit(
         dataset.take(calendar.training_rows(len(calendar.dates), schedule.window)), recipe, seed, jobs
     )
+
+
+def _as_slice_if_unbroken(rows: Ints) -> Ints | slice:
+    """A slice of a table is not copied."""
+    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
 
 
 def _fit(training: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Model:

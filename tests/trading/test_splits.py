@@ -88,7 +88,9 @@ def test_an_adjusted_close_tells_splits_from_dividends_and_nothing_is_guessed():
     assert split_scales(traded, "2024-01-02=2")[1] == 2
 
 
-def test_a_jump_that_the_adjusted_close_shares_is_named(caplog):
+def test_a_jump_that_the_adjusted_close_shares_is_named_only_if_it_looks_like_a_split(caplog):
+    ready(spelt(100, 100, 58, adjusted_close=[100, 100, 58]))
+    assert not caplog.text
     assert split_scales(spelt(400, 404, 101, 102, adjusted_close=[400, 404, 101, 102])).tolist() == [1] * 4
     assert "real move: 2024-01-03 (-75%)" in caplog.text
 

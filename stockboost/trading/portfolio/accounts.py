@@ -85,6 +85,7 @@ class Accounts:
 
     @property
     def _ended(self) -> np.ndarray:
+        """Whether each ticker was sold because its prices ended."""
         last_traded = self.targets.bars[0] + np.count_nonzero(self.equity > 0)
         return (self.final_values != 0) & (self.market.last_bars < last_traded)
 

@@ -103,7 +103,10 @@ def rank_market(
 
 
 def _returns_after(values: Floats, rebalances: Ints, horizon: int | None) -> tuple[Floats, Ints]:
-    """From the open after each rebalance (NaN if the bars end first); and the bar at whose open each ends."""
+    """Each ticker's return from the open after each rebalance, and the bar at whose open that return ends.
+
+    It runs for `horizon` bars or until the next rebalance is traded, and is NaN if the bars end first.
+    """
     count = len(values) - 1
     ends = np.minimum(rebalances + horizon if horizon else np.append(rebalances[1:], count), count - 1) + 1
     returns = values[ends] / values[rebalances + 1] - 1

@@ -12,6 +12,7 @@ from stockboost.errors import StockboostError
 from stockboost.messages import moment, quoted, some
 from stockboost.tables.frames import as_numbers, naming_file
 from stockboost.trading.portfolio.market import Market, Targets
+from stockboost.trading.timeframes import DAY
 
 #: Weights that add up to more than this, signs aside, are percentages or numbers of shares.
 MAX_LEVERAGE = 10
@@ -32,7 +33,7 @@ def targets_from(table: DatedTable, market: Market, first_bar: int = 0) -> Targe
             f"{leverage.max():g} times the equity, and the limit is {MAX_LEVERAGE}. Write 25% as 0.25."
         )
     are_days = (dates == dates.normalize()).all()  # and so are known only in their last second
-    known_at = dates.to_numpy("datetime64[s]") + np.timedelta64(86_399 if are_days else 0, "s")
+    known_at = dates.to_numpy("datetime64[s]") + np.timedelta64(DAY - 1 if are_days else 0, "s")
     bars = np.maximum(market.dates.searchsorted(known_at, "right") - 1, first_bar)
     if bars[0] >= len(market.dates) - 1:
         raise StockboostError(
