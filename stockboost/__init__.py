@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from stockboost.errors import StockboostError as StockboostError
 from stockboost.notifying import prints_notices
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 #: Each function's module in `stockboost.api`. It is imported on first use, so that `--help` stays instant.
 _MODULES = {

@@ -23,9 +23,11 @@ print(sample.answer(1))
 @pytest.fixture
 def run(tmp_path):
     """Call a kernel that adds `step` in a new process. Gives its answer, and whether it was compiled."""
+    source = tmp_path / "sample.py"
 
     def call(step=1, before=""):
-        (tmp_path / "sample.py").write_text(KERNEL.format(step))
+        if not source.exists() or source.read_text() != KERNEL.format(step):
+            source.write_text(KERNEL.format(step))
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
         command = [sys.executable, "-B", "-c", CALL.format(before)]
         done = subprocess.run(
