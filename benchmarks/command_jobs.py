@@ -119,7 +119,7 @@ def our_tuning(table: Generated) -> Trial:
 
     def run() -> float:
         winner = tune(frame, "y", learner="adaboost", grid=GRID, jobs=THREADS).model
-        return winner.model.training.score.value
+        return winner.score.value
 
     return Trial(run, float)
 

@@ -39,6 +39,8 @@ class TrainedModel(Result):
 
         super().__init__(make_report)
         self.model = model
+        #: On unseen rows, as recorded in training. None if the model has none.
+        self.score = model.training.score
 
     @prints_notices
     def predict(

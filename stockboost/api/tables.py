@@ -14,6 +14,7 @@ from stockboost.api.keywords import Keywords, paths_among
 from stockboost.api.models import ModelLike, TrainedModel, as_trained
 from stockboost.api.results import FilePath
 from stockboost.api.table_results import ComparisonResult, EvaluationResult, SearchResult
+from stockboost.checks import check_number
 from stockboost.data.options import ReadOptions
 from stockboost.errors import StockboostError, notices
 from stockboost.evaluation.applying import load_for, score_model
@@ -50,6 +51,7 @@ def fit(
     **options: Any,
 ) -> TrainedModel:
     """Train a model on every row, score it on unseen ones, and save it if `model` names a file."""
+    check_number("seed", seed, 0, whole=True)
     keywords = Keywords(options, Roles, ReadOptions)
     recipe = _recipe(learner, settings, reduce, scale, balance)
     refuse_overwriting(paths_among(table), paths_among(model))
@@ -83,6 +85,7 @@ def evaluate(
 
     The result's `predictions` are also written as CSV, if `predictions` names a file.
     """
+    check_number("seed", seed, 0, whole=True)
     keywords = Keywords(options, Roles, SplitPlan, ReadOptions)
     roles, plan = keywords[Roles], keywords[SplitPlan]
     refuse_overwriting(paths_among(table, model), paths_among(predictions))
@@ -129,6 +132,7 @@ def tune(
     **options: Any,
 ) -> SearchResult:
     """Rank every combination of the values in `grid`, and save the winner if `model` names a file."""
+    check_number("seed", seed, 0, whole=True)
     keywords = Keywords(options, Roles, SplitPlan, ReadOptions)
     recipe, plan = _recipe(learner, settings, reduce, scale, balance), keywords[SplitPlan]
     refuse_overwriting(paths_among(table), paths_among(model))
@@ -159,6 +163,7 @@ def compare(
     **options: Any,
 ) -> ComparisonResult:
     """Rank every learner that applies on the same folds, and save the winner if `model` names a file."""
+    check_number("seed", seed, 0, whole=True)
     keywords = Keywords(options, Roles, SplitPlan, ReadOptions)
     plan = keywords[SplitPlan].for_one_split()
     refuse_overwriting(paths_among(table), paths_among(model))

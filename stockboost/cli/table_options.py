@@ -33,7 +33,8 @@ def role_options(command: Command) -> Command:
         click.option(
             "--date",
             metavar="COLUMN",
-            help="The column that orders the rows in time, or none.  [default: a date, or a series' year or time]",
+            help="The column that orders the rows in time, or none.  "
+            "[default: a date, or a series' year or time]",
         ),
         click.option(
             "--group",

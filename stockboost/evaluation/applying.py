@@ -21,9 +21,9 @@ from stockboost.learners.recipe import PREDICTS_NOTHING
 from stockboost.learners.record import SourceFile
 from stockboost.messages import quoted, some
 from stockboost.tables.dataset import (
-    MAX_CLASSES,
     Dataset,
     Roles,
+    check_column_name,
     labelled_rows,
     read_groups,
     read_weights,
@@ -39,6 +39,7 @@ from stockboost.tables.frames import (
 )
 from stockboost.tables.loading import LoadedTable, TableLike, load_like
 from stockboost.tables.roles import label_horizon
+from stockboost.tables.target import MAX_CLASSES
 
 
 def load_for(model: Model, table: TableLike, reading: ReadOptions, keep: Sequence[str] = ()) -> LoadedTable:
@@ -88,6 +89,7 @@ def score_model(
             "This model is a trading strategy. Test it on the bars after its training with: "
             "stockboost backtest BARS --model FILE."
         )
+    check_column_name("target", target)
     if not (target := target or model.target):
         raise TableError("The model does not name its target. Name the column of answers with --target.")
     [target] = columns_named(frame, [target])

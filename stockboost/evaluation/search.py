@@ -70,6 +70,8 @@ def search(
 ) -> Search:
     """The result is the same on any number of cores, and on the Dask cluster at `scheduler`."""
     refuse_unscorable(recipe)
+    if not (isinstance(grid, Mapping) and grid):
+        raise StockboostError("The grid must name a setting and its values, such as max_depth=3,6.")
     grid = {key: _values(key, values) for key, values in grid.items()}
     candidates = _expand(recipe, grid)
     for candidate in candidates:
@@ -99,8 +101,6 @@ def _values(key: str, given: Any) -> list[Any]:
 
 
 def _expand(recipe: Recipe, grid: Mapping[str, Sequence[Any]]) -> list[Candidate]:
-    if not grid:
-        raise StockboostError("The grid is empty. Name a setting and its values, such as max_depth=3,6.")
     if (count := math.prod(map(len, grid.values()))) > MAX_CANDIDATES:
         raise StockboostError(
             f"The grid has {count:,} settings, and the limit is {MAX_CANDIDATES:,}. Trim it."

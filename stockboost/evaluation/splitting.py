@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from stockboost.arrays import Ints
-from stockboost.checks import check_choice
+from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError, notices
 from stockboost.evaluation.folds import Fold, in_periods, stratified_folds, stratified_holdout, walk_forward
 from stockboost.messages import counted
@@ -27,7 +27,7 @@ _SHUFFLED_TIME = "Rows in time order were shuffled, so the models saw the future
 class SplitPlan:
     #: None is walk-forward for rows in time order, and folds for others.
     split: Method | None = None
-    #: 5 unless given, or as many as the dates or the groups allow.
+    #: 5 unless given, or as many as the rows, dates or groups allow.
     folds: int | None = None
     #: The share of a hold-out: a quarter unless given.
     test_size: float | None = None
@@ -36,6 +36,10 @@ class SplitPlan:
 
     def __post_init__(self) -> None:
         check_choice("--split", self.split, [None, *get_args(Method)])
+        if self.folds is not None:
+            check_number("--folds", self.folds, 2, whole=True)
+        if self.gap is not None:
+            check_number("--gap", self.gap, 0, whole=True)
         if self.test_size is not None and not 0 < self.test_size < 1:
             raise StockboostError(
                 f"--test-size is a share between 0 and 1, such as 0.3, not {self.test_size:g}."
@@ -55,7 +59,7 @@ class SplitPlan:
         asked = self.split == "walk-forward" or self.gap is not None
         return replace(dataset, gap=self.gap or 0) if asked else dataset
 
-    def fold_count(self, most: int = _DEFAULT_FOLDS) -> int:
+    def fold_count(self, most: int) -> int:
         """As given, or else the default, cut to the `most` that the table allows."""
         return self.folds or max(min(_DEFAULT_FOLDS, most), 1)
 
@@ -145,11 +149,9 @@ def _split_rows_at_random(dataset: Dataset, plan: SplitPlan, seed: int) -> Split
         folds = [stratified_holdout(_strata(dataset), plan.share, seed)]
         description = f"a {manner} hold-out of {plan.share:.0%}"
     else:
-        _require(
-            len(dataset) >= plan.fold_count(), counted(len(dataset), "row"), f"{plan.fold_count()} folds"
-        )
-        folds = stratified_folds(_strata(dataset), plan.fold_count(), seed)
-        description = f"{plan.fold_count()} {manner} folds"
+        count = max(plan.fold_count(len(dataset)), 2)
+        _require(len(dataset) >= count, counted(len(dataset), "row"), f"{count} folds")
+        folds, description = stratified_folds(_strata(dataset), count, seed), f"{count} {manner} folds"
     _require(all(map(len, folds[0])), counted(len(dataset), "row"), description)
     return Split(folds, description)
 

@@ -10,13 +10,13 @@ from stockboost.errors import StockboostError, notices
 from stockboost.evaluation import metrics
 from stockboost.evaluation.drift import distributions
 from stockboost.evaluation.folds import Fold
-from stockboost.evaluation.record import with_record
 from stockboost.evaluation.scores import choose_metric
 from stockboost.evaluation.splitting import Split, SplitPlan, split_rows
 from stockboost.evaluation.validation import Evaluation, cross_validate, score_folds
 from stockboost.learners.model import Model
 from stockboost.learners.pipeline import fit_dataset
 from stockboost.learners.recipe import Recipe
+from stockboost.learners.record import SourceFile
 from stockboost.tables.dataset import Dataset
 
 #: A table within either limit is scored on five folds, and a larger one on a single hold-out. Sizes decide
@@ -53,16 +53,19 @@ def with_evaluation(
     model: Model, dataset: Dataset, sources: Sequence[Path], evaluation: Evaluation | None
 ) -> Model:
     """Record the files, what each column holds, and what unseen rows showed."""
-    record = replace(model.training, distributions=distributions(dataset.frame))
+    record = replace(
+        model.training, files=tuple(map(SourceFile.of, sources)), distributions=distributions(dataset.frame)
+    )
     if evaluation:
         record = replace(
             record,
+            score=evaluation.score,
             importances=evaluation.model.training.importances,
             reliability=evaluation.predictions.reliability(),
             leaks=evaluation.leaks,
             underfit=evaluation.underfit,
         )
-    return with_record(replace(model, training=record), sources, evaluation.score if evaluation else None)
+    return replace(model, training=record)
 
 
 def _evaluate_held_out_fit(

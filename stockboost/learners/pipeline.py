@@ -100,7 +100,9 @@ def _fit_stages(
         examples = _balanced(examples)
     if recipe.reduce:
         projection = projector_named(recipe.reduce).fit(examples, recipe.reduce_settings)
-        examples = replace(examples, features=projection.transform_for_training(examples.features), categories=None)
+        examples = replace(
+            examples, features=projection.transform_for_training(examples.features), categories=None
+        )
     if recipe.kind:
         learner = recipe.learner.fit(examples, recipe.settings, seed=seed, jobs=jobs)
     return projection, learner

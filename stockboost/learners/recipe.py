@@ -16,7 +16,7 @@ from stockboost.learners.external import ExternalSettings, learner_for
 from stockboost.learners.interface import Learner, Settings
 from stockboost.learners.registry import learner_named, learner_names, projector_named
 from stockboost.messages import some
-from stockboost.tables.dataset import AUTOMATIC, Dataset, Roles, make_dataset
+from stockboost.tables.dataset import AUTOMATIC, Dataset, Roles, check_column_name, make_dataset
 from stockboost.tables.frames import TableError, columns_named, is_text
 
 if TYPE_CHECKING:
@@ -119,6 +119,7 @@ class Recipe:
 
     def dataset(self, frame: pd.DataFrame, target: str | None, roles: Roles = AUTOMATIC) -> Dataset:
         """The table as these stages need it, or a refusal if they cannot learn its target."""
+        check_column_name("target", target)
         needs_classes = self._stage_that_needs_classes()
         supervised = bool(self.kind or needs_classes)
         if supervised and target is None:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_choice, names_in
 from stockboost.errors import notices
-from stockboost.messages import some
 from stockboost.tables.frames import (
     Label,
     TableError,
@@ -18,20 +17,23 @@ from stockboost.tables.frames import (
     columns_named,
     distinct_values,
     is_text,
-    positions_in,
 )
 from stockboost.tables.identifiers import repeated_identifiers
-from stockboost.tables.roles import feature_columns, label_horizon, positive_class
+from stockboost.tables.roles import feature_columns, label_horizon
+from stockboost.tables.target import Task, read_target
 from stockboost.tables.time_order import date_column, period_column
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Task = Literal["classify", "regress"]
 
-#: Whole numbers with more distinct values than this are taken for a quantity.
-MOST_NUMBERED_CLASSES = 20
-MAX_CLASSES = 1000
+def check_column_name(role: str, name: object) -> None:
+    """scikit-learn's habit is to pass the values themselves."""
+    if not (name is None or np.isscalar(name)):
+        raise TableError(
+            f"{role} must be the name of a column, not a {type(name).__name__}. Put its values in the table, "
+            f'as in frame.assign({role}=values), and pass {role}="{role}".'
+        )
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Roles:
 
     def __post_init__(self) -> None:
         check_choice("--task", self.task, [None, "classify", "regress"])
+        for role in ("date", "group", "weight"):
+            check_column_name(role, getattr(self, role))
         object.__setattr__(self, "use", names_in(self.use))
         object.__setattr__(self, "drop", names_in(self.drop))
 
@@ -133,6 +137,9 @@ def make_dataset(
     if target is not None:
         [target] = columns_named(frame, [target])
         rows = labelled_rows(frame, target)
+    # A panel is often indexed by person and year. An index may group or order the rows, but is no feature.
+    if levels := [name for name in frame.index.names if isinstance(name, str) and name not in frame]:
+        frame = frame.assign(**{name: frame.index.get_level_values(name) for name in levels})
     weight = _role_column(frame, roles.weight, "--weight", target)
     if weight:
         rows = weighted_rows(frame, weight, rows)
@@ -152,13 +159,18 @@ def make_dataset(
     if date and not frame[date].is_monotonic_increasing:
         order = _oldest_first(frame[date])
         frame, rows = frame.iloc[order], rows[order]
+    names = feature_columns(
+        frame.drop(columns=levels) if levels else frame, target, reserved | grouping, roles.use, roles.drop
+    )
     # Copying joins the columns into one block, which every fold then slices at once.
-    features = frame[feature_columns(frame, target, reserved | grouping, roles.use, roles.drop)].copy()
+    features = frame[names].copy()
     # As categories, text is hashed once rather than in every fold.
     if texts := [name for name, dtype in features.dtypes.items() if is_text(dtype)]:
         features = features.astype(dict.fromkeys(texts, "category"))
     values, classes = (
-        _read_target(frame[target], roles, prefer_classes) if target else (np.zeros(len(frame)), ())
+        read_target(frame[target], roles.task, roles.positive, prefer_classes=prefer_classes)
+        if target
+        else (np.zeros(len(frame)), ())
     )
     return Dataset(
         features,
@@ -263,57 +275,3 @@ def _oldest_first(dates: pd.Series) -> Ints:
     numbered = dates.reset_index(drop=True)
     turned = numbered.iloc[::-1] if dates.is_monotonic_decreasing else numbered
     return turned.sort_values(kind="stable").index.to_numpy()
-
-
-def _read_target(
-    column: pd.Series, roles: Roles, prefer_classes: bool
-) -> tuple[Ints | Floats, tuple[Label, ...]]:
-    if column.dtype.kind == "M":
-        raise TableError(f"Column {column.name!r} holds dates. The target must be classes or numbers.")
-    if roles.task == "regress" or not is_text(column.dtype):
-        numbers = as_numbers(column.to_frame())[:, 0]
-        if (roles.task or _task_of(numbers, column.name, prefer_classes)) == "regress":
-            if np.abs(numbers).max() > 1e100:
-                raise TableError(
-                    f"Column {column.name!r} holds numbers too large to square. Use a larger unit."
-                )
-            return numbers, ()
-        if column.dtype.kind == "f" and (numbers % 1 == 0).all() and np.abs(numbers).max() < 2**53:
-            column = column.astype(np.int64)  # one empty cell makes a column of 0 and 1 read as 0.0 and 1.0
-    return _number_classes(column, roles.positive)
-
-
-def _task_of(numbers: Floats, name: str, prefer_classes: bool) -> Task:
-    distinct = np.unique(numbers)
-    if len(distinct) <= 2:
-        return "classify"
-    repeating = len(distinct) <= len(numbers) / 2
-    if (distinct % 1 != 0).any() or not repeating:
-        return "regress"
-    if prefer_classes:
-        return "classify"
-    if len(distinct) > MOST_NUMBERED_CLASSES:
-        return "regress"
-    notices.info(f"Taking the {len(distinct)} values of {name} for classes; --task regress takes a quantity.")
-    return "classify"
-
-
-def _number_classes(column: pd.Series, positive: Label | None) -> tuple[Ints, tuple[Label, ...]]:
-    codes, values = distinct_values(column)
-    if len(values) > MAX_CLASSES:
-        raise TableError(
-            f"Column {column.name!r} has {len(values):,} different values, and the limit is "
-            f"{MAX_CLASSES:,} classes. Check --target."
-        )
-    classes = sorted(values, key=lambda label: (isinstance(label, str), label))
-    if positive is not None:
-        [at] = positions_in(classes, [positive])
-        if at < 0 or len(classes) > 2:
-            raise TableError(
-                f"--positive must name one of two classes, but {column.name!r} holds: {some(classes)}."
-            )
-        classes.append(classes.pop(at))
-    elif len(classes) == 2:
-        counts = np.bincount(codes)[positions_in(values, classes)]
-        classes.append(classes.pop(positive_class(classes, counts.tolist())))
-    return np.array(positions_in(classes, values))[codes], tuple(classes)

@@ -1,4 +1,4 @@
-"""Deciding which columns may be features, and which class is positive."""
+"""Deciding which columns may be features."""
 
 from __future__ import annotations
 
@@ -8,35 +8,19 @@ from typing import TYPE_CHECKING
 
 from stockboost.errors import notices
 from stockboost.messages import some
-from stockboost.tables.frames import Label, TableError, columns_named
+from stockboost.tables.frames import TableError, columns_named
 from stockboost.tables.identifiers import identifies_rows, is_named_as_identifier
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _FUTURE_LABEL = re.compile(r"_next_(\d{1,9})\Z", re.IGNORECASE)
-_POSITIVE_NAME = re.compile(r"yes|true|up|positive|pos|present|\+")
-_NEGATIVE_NAME = re.compile(r"no|false|down|negative|neg|absent|none|-|0|-1|(no|not|non)[\W_].*")
-#: A single letter means this only beside its opposite.
-_LETTER_PAIRS = ({"y": "yes", "n": "no"}, {"t": "true", "f": "false"})
 
 
 def label_horizon(name: str | None) -> int:
     """How many bars a label such as `direction_next_24` looks ahead; 0 for any other name."""
     match = _FUTURE_LABEL.search(name or "")
     return int(match[1]) if match else 0
-
-
-def positive_class(classes: Sequence[Label], counts: Sequence[int]) -> int:
-    """Of two classes, the one that their names mark, such as yes, true, up or 1 beside 0; else the rarer."""
-    names = [str(label).strip().lower() for label in classes]
-    for words in _LETTER_PAIRS:
-        if set(names) == words.keys():
-            names = [words[name] for name in names]
-    marks = [bool(_POSITIVE_NAME.fullmatch(name)) - bool(_NEGATIVE_NAME.fullmatch(name)) for name in names]
-    if marks[0] != marks[1]:
-        return marks.index(max(marks))
-    return 0 if counts[0] < counts[1] else 1
 
 
 def feature_columns(

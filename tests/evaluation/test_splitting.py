@@ -73,7 +73,7 @@ def test_a_holdout_keeps_the_class_shares():
 
 def test_too_few_rows_or_dates_are_refused():
     with pytest.raises(StockboostError, match="4 rows are too few for 5 folds"):
-        split_rows(undated(2, 2), SplitPlan(), seed=0)
+        split_rows(undated(2, 2), SplitPlan(folds=5), seed=0)
     with pytest.raises(
         StockboostError, match="12 dates are too few for 5 walk-forward folds with a gap of 9"
     ):

@@ -31,8 +31,28 @@ def test_boosting_on_many_rows_is_scored_on_those_that_stopped_it():
     assert "stratified hold-out" in record(frame, reduce="pca", settings={"n_estimators": 5}).score.on
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target": pd.Series([0, 1])}, "target must be the name of a column, not a Series"),
+        ({"group": np.arange(2)}, "group must be the name of a column"),
+        ({"folds": 2.5}, "--folds must be a whole number"),
+        ({"gap": -1}, "--gap must be a whole number"),
+        ({"seed": None}, "seed must be a whole number"),
+    ],
+)
+def test_a_wrong_keyword_from_python_is_named(options, message):
+    with pytest.raises(sb.StockboostError, match=message):
+        sb.evaluate(rare_events(50), **{"target": "y"} | options)
+
+
+def test_under_five_rows_each_is_a_fold():
+    frame = pd.DataFrame({"x": [0.5, 1, 2, 4], "y": [1.1, 2, 4, 8]})
+    assert record(frame, learner="linear").score.on == "4 unseen rows (4 random folds)"
+
+
 def test_linear_refuses_classes_and_names_the_learner_for_them():
-    with pytest.raises(sb.StockboostError, match="linear predicts a quantity.*--learner logistic"):
+    with pytest.raises(sb.StockboostError, match=r"linear predicts a quantity.*--learner logistic"):
         record(rare_events(50), learner="linear")
 
 

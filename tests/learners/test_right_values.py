@@ -20,7 +20,7 @@ def mean_scores(dataset, recipe, *names):
     scores = []
     for seed in range(30):
         train, test = train_test_split(np.arange(len(dataset)), test_size=0.3, random_state=seed)
-        predictions = predictions_for(dataset.take(test), fit_dataset(dataset.take(train), recipe, seed=seed))
+        predictions = predictions_for(dataset, test, fit_dataset(dataset.take(train), recipe, seed=seed))
         scores.append([METRICS[name].of(predictions) for name in names])
     return np.mean(scores, axis=0)
 

@@ -124,6 +124,14 @@ def test_the_period_of_a_series_or_a_panel_orders_the_rows_and_stays_a_feature(c
     assert make_dataset(frame, "y", Roles(date="none")).dates is None
 
 
+def test_a_named_index_groups_or_orders_the_rows_and_is_no_feature():
+    panel = TABLE.assign(person=np.arange(20).repeat(3), year=np.resize([2001, 2002, 2003], ROWS))
+    dataset = make_dataset(panel.set_index(["person", "year"]), "y", Roles())
+    assert (dataset.group_name, list(dataset.frame)) == ("person", ["x"])
+    dataset = make_dataset(TABLE.set_axis(pd.RangeIndex(1950, 2010, name="year")), "y", Roles())
+    assert (dataset.dates.name, list(dataset.frame)) == ("year", ["x"])
+
+
 def test_a_date_of_birth_does_not_order_the_rows():
     frame = TABLE.assign(birth_date=pd.date_range("1970-01-01", periods=ROWS))
     assert make_dataset(frame, "y", Roles()).dates is None
