@@ -152,3 +152,9 @@ def test_an_index_without_names_gives_dates_and_tickers(write):
     path = price_file(write, ",open,high,low,close", "{time},{bar}")
     bars = sb.read_prices(pd.concat(dict.fromkeys(["KO", "T"], pd.read_csv(path, index_col=0))))
     assert bars["ticker"].tolist() == ["KO", "T"] * 3 and bars["date"].tolist() == TIMES.repeat(2).tolist()
+
+
+def test_large_numbers_out_of_order_are_no_unix_times(write):
+    rows = "".join(f"{size}00000000,{BAR}\n" for size in (15, 17, 16))
+    with pytest.raises(StockboostError, match="no column for date"):
+        sb.read_prices(write(f"market cap,o,h,l,c\n{rows}"))
