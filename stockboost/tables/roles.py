@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -76,9 +77,19 @@ def _informative(frame: pd.DataFrame, candidates: list[str], barred: dict[str, s
     return [name for name in candidates if name not in reasons]
 
 
+def _differs_only_by_rounding(column: pd.Series) -> bool:
+    """As 0.3 does from 0.1 + 0.2. A tree would split between them."""
+    if column.dtype.kind != "f":
+        return False
+    low, high = column.min(), column.max()
+    return bool(low != high) and math.isclose(low, high, rel_tol=1e-14)
+
+
 def _why_useless(frame: pd.DataFrame, name: str, present: int) -> str | None:
     if not present:
         return "empty"
+    if _differs_only_by_rounding(frame[name]):
+        return "constant but for rounding errors"
     if not identifies_rows(frame, name):
         return None
     if present < len(frame) / 2:

@@ -34,6 +34,7 @@ def classes(values, **roles):
         ("born", pd.date_range("2000-01-01", periods=ROWS)),
         ("return_next_5", RANDOM.normal(size=ROWS)),
         ("notes", np.nan),
+        ("level", np.resize([0.3, 0.1 + 0.2], ROWS)),
     ],
 )
 def test_what_does_not_describe_a_row_is_left_out_and_told(name, values, caplog):
