@@ -81,7 +81,8 @@ def find_adjustment(
     jumps = [at for at in _jumps(bars, ratios) if at not in stated]
     if by_dividends is not None:
         # Nothing is guessed, but vendors do miss splits: a jump that looks like a whole one is named.
-        jumps, infer = [at for at in jumps if _ratio_at(bars, at) not in (1, 1.5)], False
+        jumps = [at for at in jumps if _ratio_at(bars, at) not in (1, 1.5) and not _is_jump_back(bars, at)]
+        infer = False
     for at, is_after_gap in zip(jumps, after_gaps(bars["date"])[jumps] if jumps else [], strict=True):
         may_split = infer and not is_after_gap and not _is_jump_back(bars, at)
         ratio, day = _ratio_at(bars, at) if may_split else 1, str(bars["date"][at].astype("datetime64[D]"))

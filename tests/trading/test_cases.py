@@ -39,9 +39,10 @@ def test_a_learner_gains_nothing_from_shorting_dividends(samples):
     assert result["buy_and_hold"]["net_return"] == pytest.approx(1.35, abs=0.01)
 
 
-def test_crashes_are_not_splits_where_the_file_tells(samples):
+def test_crashes_are_not_splits_where_the_file_tells(samples, caplog):
     result = held_from("2019-12-31", samples / "VTLE.csv", last="2020-12-31")
     assert result["figures"]["net_return"] == pytest.approx(-0.658, abs=0.005)
+    assert "split" not in caplog.text
 
 
 def test_one_bad_close_is_left_out_and_named(long_in):

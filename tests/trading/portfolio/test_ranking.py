@@ -161,6 +161,13 @@ def test_weights_that_know_the_next_bars_direction_are_named(every):
     assert "look ahead" in sb.portfolio(prices, weights=weights).to_dict()["verdict"]
 
 
+def test_being_long_in_a_boom_is_not_looking_ahead():
+    prices = market(8, 500, drift=0.01)
+    assert (
+        "look ahead" not in sb.portfolio(prices, weights=wide(prices)[::20] * 0 + 1 / 8).to_dict()["verdict"]
+    )
+
+
 def test_the_holdings_as_a_table_of_weights_give_the_same_result():
     learnt = sb.portfolio(PLANTED, learner="lda", top=4, bottom=2)
     replayed = sb.portfolio(PLANTED, weights=learnt.holdings)
@@ -178,7 +185,7 @@ def test_only_tickers_that_have_a_bar_and_have_warmed_up_are_scored(caplog):
     scores = sb.portfolio(pd.concat([PLANTED, brief]), learner="lda").scores
     closes = wide(PLANTED)
     is_ready = closes.notna() & (closes.notna().cumsum() >= 28)
-    assert (scores.drop(columns="NEW").notna() == is_ready.loc[scores.index]).all(axis=None)
+    assert np.array_equal(scores.drop(columns="NEW").notna(), is_ready.loc[scores.index])
     assert "Never ranked: NEW" in caplog.text
 
 
