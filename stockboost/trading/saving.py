@@ -12,9 +12,9 @@ import pandas as pd
 from stockboost.data.options import ReadOptions
 from stockboost.data.prices import PricesLike, read_bars, read_prices
 from stockboost.errors import StockboostError, notices
-from stockboost.evaluation.record import with_record
 from stockboost.inputs import Indicators
 from stockboost.learners.model import Model
+from stockboost.learners.record import SourceFile
 from stockboost.tables.frames import TableError, naming_file
 from stockboost.tables.roles import label_horizon
 from stockboost.trading.backtest import Backtest
@@ -50,7 +50,8 @@ def whole_strategy(
         long_only=bool(rules.long_only),
         hold=not rules.reverses,
     )
-    return replace(with_record(model, sources, None), inputs=inputs)
+    files = tuple(map(SourceFile.of, sources))
+    return replace(model, inputs=inputs, training=replace(model.training, files=files))
 
 
 def strategy_inputs(model: Model) -> Indicators:

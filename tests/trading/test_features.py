@@ -79,7 +79,7 @@ def test_no_indicator_depends_on_the_size_of_prices_or_volumes_but_pure_mathemat
 
 
 def test_talibs_values_are_made_relative_by_what_they_measure():
-    table = sb.features(TRADED, indicators="RSI:9, macd atr,sma:10,obv,nvi,maxindex:5")
+    table = sb.features(TRADED, indicators="RSI:9, macd atr,sma:10,obv,maxindex:5")
     high, low, close, volume = (TRADED[role] for role in ("high", "low", "close", "volume"))
     expected = {
         "rsi": talib.RSI(close, 9),
@@ -87,11 +87,16 @@ def test_talibs_values_are_made_relative_by_what_they_measure():
         "atr_relative": talib.ATR(high, low, close) / close,
         "sma_vs_price": close.rolling(10).mean() / close - 1,
         "obv_change": np.sign(close.diff()) * volume / volume.rolling(20).mean(),
-        "nvi_change": close.pct_change() * (volume.diff() < 0),
         "maxindex_bars_ago": 4 - close.rolling(5).apply(np.argmax),
     }
     for name, values in expected.items():
         assert_allclose(table[name], values, atol=1e-12, err_msg=name)
+
+
+@pytest.mark.skipif("NVI" not in talib.get_functions(), reason="older releases of TA-Lib lack it")
+def test_a_running_product_becomes_its_latest_change():
+    expected = TRADED["close"].pct_change() * (TRADED["volume"].diff() < 0)
+    assert_allclose(sb.features(TRADED, indicators="nvi")["nvi_change"], expected, atol=1e-12)
 
 
 def test_volume_hour_and_weekday():

@@ -176,7 +176,9 @@ def test_the_holdings_as_a_table_of_weights_give_the_same_result():
 
 
 def test_a_few_lucky_changes_are_too_few():
-    best = wide(PLANTED)[::60].pct_change().shift(-1).rank(axis="columns", ascending=False) <= 3
+    best = (
+        wide(PLANTED)[::60].pct_change(fill_method=None).shift(-1).rank(axis="columns", ascending=False) <= 3
+    )
     assert "changed too seldom" in sb.portfolio(PLANTED, weights=best / 3).to_dict()["verdict"]
 
 
