@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import log_loss
 
 import stockboost as sb
 from tests.evaluation.tables import rare_events
@@ -27,6 +28,9 @@ def test_boosting_on_many_rows_is_scored_on_those_that_stopped_it():
     trained = sb.fit(frame, "y", metric="log_loss")
     score = trained.model.training.score
     assert score.on == "5,200 unseen rows (the hold-out for early stopping)"
+    first_fit, rows = trained.model.predictor.held_out_fit()
+    probabilities = first_fit.probabilities(frame[["a", "b"]].to_numpy()[rows])
+    assert score.value == pytest.approx(log_loss(frame.y.iloc[rows], probabilities))
     assert score.low < sb.evaluate(fresh, model=trained, metric="log_loss").score.value < score.high
     assert "stratified hold-out" in record(frame, reduce="pca", settings={"n_estimators": 5}).score.on
 
