@@ -42,6 +42,10 @@ class TrainedModel(Result):
         #: On unseen rows, as recorded in training. None if the model has none.
         self.score = model.training.score
 
+    def __reduce__(self) -> tuple[type[TrainedModel], tuple[Model]]:
+        """A pickle, as joblib makes to reach other processes, holds the model without its training rows."""
+        return TrainedModel, (self.model,)
+
     @prints_notices
     def predict(
         self,

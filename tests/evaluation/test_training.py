@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,6 +50,14 @@ def test_boosting_on_many_rows_is_scored_on_those_that_stopped_it():
 def test_a_wrong_keyword_from_python_is_named(options, message):
     with pytest.raises(sb.StockboostError, match=message):
         sb.evaluate(rare_events(50), **{"target": "y"} | options)
+
+
+def test_a_trained_model_can_be_pickled():
+    frame = rare_events(300)
+    trained = sb.fit(frame, "y")
+    copy = pickle.loads(pickle.dumps(trained))
+    assert copy.score == trained.score
+    pd.testing.assert_frame_equal(copy.predict(frame), trained.predict(frame))
 
 
 def test_under_five_rows_each_is_a_fold():
