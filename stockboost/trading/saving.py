@@ -94,7 +94,9 @@ class StrategyOnBars:
 
     def signals_after_training(self, stop: int, jobs: int | None = None) -> Signals:
         """For the bars before `stop` that come after every bar which a training label looked at."""
-        last = pd.Timestamp(self.model.training.last or pd.Timestamp.min)
+        last = pd.to_datetime(self.model.training.last, errors="coerce", format="ISO8601")
+        if pd.isna(last):
+            raise StockboostError("The model does not say when its training ended. Save it again.")
         start = max(int((self.bars["date"] <= last).sum()) + self.horizon, self.warm_up)
         if stop - start < 2:
             raise TableError(
