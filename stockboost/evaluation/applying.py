@@ -41,6 +41,8 @@ from stockboost.tables.loading import LoadedTable, TableLike, load_like
 from stockboost.tables.roles import label_horizon
 from stockboost.tables.target import MAX_CLASSES
 
+_MOST_DRIFTS_DESCRIBED = 3
+
 
 def load_for(model: Model, table: TableLike, reading: ReadOptions, keep: Sequence[str] = ()) -> LoadedTable:
     """Read a table as in training: text stays text, even in a file where it looks like numbers."""
@@ -177,11 +179,16 @@ def _unused_by(model: Model, names: Sequence[str]) -> list[str]:
 def _report_unfamiliar_values(model: Model, frame: pd.DataFrame) -> None:
     for column, values in model.preprocessing.unseen_categories(frame).items():
         notices.info(f"In column {column!r}, the model has no feature for: {some(values)}.")
-    for drift in find_drift(frame, model.training.distributions):
-        if drift.column == model.training.date_column:  # later periods are what it is there to predict
-            continue
+    record = model.training
+    # Later periods are what a model is there to predict.
+    drifts = [
+        drift for drift in find_drift(frame, record.distributions) if drift.column != record.date_column
+    ]
+    for drift in drifts[:_MOST_DRIFTS_DESCRIBED]:
         notices.warning(
             f"Column {drift.column!r} lies far outside its training range, {drift.low:,.8g} to "
             f"{drift.high:,.8g}: it reaches {drift.farthest:,.8g}, and is outside on {drift.rows:,} of "
             f"{len(frame):,} rows. Check its unit, and do not trust those answers."
         )
+    if others := [drift.column for drift in drifts[_MOST_DRIFTS_DESCRIBED:]]:
+        notices.warning(f"Also far outside the training range: {some(others, 12)}.")

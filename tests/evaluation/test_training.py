@@ -134,6 +134,12 @@ def test_a_formula_names_only_its_own_terms():
     assert record(frame, learner="linear").leaks == ("a", "c")
 
 
+def test_many_drifting_columns_share_a_warning(caplog):
+    sb.fit(numbers().assign(y=np.arange(600.0)), "y", learner="linear").predict(numbers() * 100)
+    assert caplog.text.count("lies far outside") == 3
+    assert "Also far outside the training range: d, e." in caplog.text
+
+
 def test_later_years_are_no_drift(caplog):
     frame = numbers().head(40).assign(year=range(1980, 2020), y=lambda f: f.a + f.e).drop(columns="e")
     sb.fit(frame[:25], "y", learner="linear").predict(frame[25:])
