@@ -87,10 +87,6 @@ class TrainedModel(Result):
         """
         return self.predict(table, explain=True, **options)
 
-    def __reduce__(self) -> tuple[type, tuple[Model]]:
-        """A pickle holds the model alone, and not the training rows behind its report's charts."""
-        return TrainedModel, (self.model,)
-
     def save(self, path: FilePath) -> None:
         save_model(self.model, Path(path))
 

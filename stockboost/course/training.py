@@ -62,7 +62,14 @@ def recorded_model(choice: Choice, selection: DaySelection) -> Model:
 
 def check_record(record: TrainingRecord) -> None:
     """Refuse a record that `learn` could not have made."""
-    if len(record.files) < 2 or not record.score or record.score.value is None or record.score.rows < 1:
+    score = record.score
+    if (
+        len(record.files) < 2
+        or not score
+        or score.value is None
+        or not 0 <= score.value <= 1
+        or score.rows < 1
+    ):
         raise StockboostError("Its training must give the price files, the index and a score.")
     as_day("training.first", record.first or "")
     as_day("training.last", record.last or "")

@@ -3,7 +3,6 @@
 import html
 import json
 import logging
-import pickle
 import subprocess
 import sys
 
@@ -48,13 +47,6 @@ def test_a_result_is_its_commands_text_json_and_page(cli, tmp_path, command, sou
     result.save_html("page.html")
     assert (tmp_path / "page.html").read_text(encoding="utf-8") in html.unescape(result._repr_html_())
     assert len(repr(result)) < 300
-
-
-def test_a_model_can_be_sent_to_another_process():
-    model = sb.fit(FRUIT, "ripe", learner="forest")
-    copy = pickle.loads(pickle.dumps(model))
-    assert copy.predict(FRUIT).equals(model.predict(FRUIT))
-    assert str(copy) == str(model)
 
 
 def test_a_misspelt_keyword_gets_a_suggestion():
