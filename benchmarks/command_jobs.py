@@ -77,7 +77,11 @@ def table_command(command: str, kind: str, table: Generated) -> Job:
     )
     peer = partial(running, *([*TABLE_SCRIPT, step, "table.csv", kind] for step in steps), table=table)
     name = "boost, stopping early" if kind == "boost" else kind
-    return Job(f"`{command}` {name}{STEPS[command]}, {table}", ours, [Race({"script": peer}, 2)])
+    races = [Race({"script": peer}, 2)]
+    if command == "fit":
+        bare = partial(running, [*TABLE_SCRIPT, "fit_only", "table.csv", kind], table=table)
+        races.append(Race({"script that only fits": bare}, 1))
+    return Job(f"`{command}` {name}{STEPS[command]}, {table}", ours, races)
 
 
 def comparison(table: Generated) -> Job:

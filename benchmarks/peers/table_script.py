@@ -77,6 +77,14 @@ def fit(features, target, kind):
         report(*next(fold_models(learner(kind), features, target, holdout=True)), rows=IMPORTANCE_ROWS)
 
 
+def fit_only(features, target, kind):
+    """The least that a user would write: no score, and LightGBM at its default of 100 trees."""
+    model = learner(kind)
+    if kind == "boost":
+        model.set_params(n_estimators=100, early_stopping_round=None)
+    joblib.dump(model.fit(features, target), "model.joblib")
+
+
 def predict(features, target, kind):
     model = joblib.load("model.joblib")
     answers = pd.DataFrame(model.predict_proba(features), columns=model.classes_)
@@ -110,5 +118,5 @@ def compare(features, target, _kind):
 if __name__ == "__main__":
     command, path, kind = sys.argv[1:]
     table = pd.read_csv(path)
-    commands = {run.__name__: run for run in (fit, predict, evaluate, compare)}
+    commands = {run.__name__: run for run in (fit, fit_only, predict, evaluate, compare)}
     commands[command](table, table.pop("y"), kind)
