@@ -17,7 +17,7 @@ import numpy as np
 from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
-from stockboost.learners.base import Examples, softmax
+from stockboost.learners.base import Examples, as_shares, softmax
 from stockboost.learners.holdout import Holdout, holdouts
 from stockboost.learners.interface import Answers, Settings
 from stockboost.learners.nodes import Ensemble, Nodes
@@ -32,17 +32,37 @@ if TYPE_CHECKING:
 #: Each round grows a tree for each class.
 MAX_CLASSES = 200
 MAX_BINS = 255
-#: For a table of up to this many rows times outputs: the fits that are averaged, and what each holds out.
-#: Averaging helps small tables most, and costs them least.
-_FITS_BY_SIZE = [(15_000, 6, 1 / 6), (40_000, 4, 1 / 8), (120_000, 2, 0.1), (math.inf, 1, 0.1)]
-#: Of rows in time order, the latest part that is held out.
-_LATEST = 0.2
-#: On noise, the log of the likelihood ratio ever passes the first with a chance of at most 5%. A fall in the
-#: loss by the second part of it is believed however few the rows.
-_BEYOND_LUCK, _CLEAR_GAIN = math.log(20), 0.2
-#: Rounds stop once this many have lowered the loss by under this part of it, plus a trace of the first loss.
-#: Classes that can be told apart lower their loss for ever, so their trace is larger.
-_PATIENCE, _TOLERANCE, _TRACE, _TRACE_OF_CLASSES = 40, 5e-4, 1e-5, 2e-4
+
+
+class _FitPlan(NamedTuple):
+    #: The largest table that it is for, in rows times outputs.
+    max_size: float
+    n_fits: int
+    validation_fraction: float
+
+
+#: Averaging several fits helps small tables most, and costs them least.
+_FIT_PLANS = [
+    _FitPlan(15_000, n_fits=6, validation_fraction=1 / 6),
+    _FitPlan(40_000, n_fits=4, validation_fraction=1 / 8),
+    _FitPlan(120_000, n_fits=2, validation_fraction=0.1),
+    _FitPlan(math.inf, n_fits=1, validation_fraction=0.1),
+]
+#: A fit that would train on less of the weight than this is skipped. That happens when it holds out a group,
+#: or a row, that is most of the table. Its poor loss would stop the other fits at once.
+_MIN_TRAINING_SHARE = 1 / 3
+#: Of rows in time order, the latest fraction that is held out.
+_LATEST_FRACTION = 0.2
+#: On noise, the chance that the log likelihood ratio ever passes this is at most 5%.
+_SIGNIFICANT_LOG_RATIO = math.log(20)
+#: A fall in the loss by this fraction counts as real, however few the rows.
+_CLEAR_GAIN = 0.2
+#: The fits stop once this many rounds have lowered the loss by less than the two tolerances together.
+_PATIENCE = 40
+#: A fraction of the current loss.
+_RELATIVE_TOLERANCE = 5e-4
+#: A fraction of the starting loss. It is larger for classes: if they are separable, the loss falls for ever.
+_REGRESSION_TOLERANCE, _CLASSIFICATION_TOLERANCE = 1e-5, 2e-4
 #: The fits compare their losses after this many rounds, or sooner if that would take over this many cells.
 _ROUNDS_PER_BLOCK, _CELLS_PER_BLOCK = 20, 100_000_000
 
@@ -56,6 +76,7 @@ _STUMP_RATE, _STUMP_ROWS = 0.2, 1000
 #: The default leaf is never so large that the rows could not fill this many.
 _MIN_LEAVES = 10
 
+#: Times the second class's log-odds, these give the log-odds against each of two classes.
 _AGAINST_EACH_CLASS = np.array([1.0, -1.0])
 _MAX_EXPONENT = 700.0
 
@@ -229,18 +250,26 @@ class Boosting:
 
     def best_share(self, first: Boosted, second: Boosted) -> float:
         """The share of `second`, in tenths, at which a blend of the two does best on the held-out rows."""
-        held_out = [split.held_out for split in self._splits]
-        one, other = (np.vstack(list(map(self._scores, part, held_out))) for part in (first, second))
-        rows, shares = np.concatenate(held_out), np.arange(11) / 10
+        one, other = self._held_out_scores(first), self._held_out_scores(second)
+        shares = np.arange(11) / 10
+        return float(min(shares, key=lambda share: self._losses(one + share * (other - one)).sum()))
 
-        def loss(share: float) -> float:
-            predicted, probabilities = answers_from(one + share * (other - one), self._n_classes)
-            if probabilities is None:
-                return np.sum(self._weights[rows] * (predicted - self._target[rows]) ** 2)
-            given = probabilities[np.arange(len(rows)), self._target[rows].astype(np.intp)]
-            return -np.sum(self._weights[rows] * np.log(given + 1e-300))
+    def held_out_losses(self, boosted: Boosted) -> Floats:
+        """The weighted loss of each row that a fit held out, fit by fit."""
+        return self._losses(self._held_out_scores(boosted))
 
-        return float(min(shares, key=loss))
+    def _held_out_scores(self, boosted: Boosted) -> Floats:
+        return np.vstack(
+            [self._scores(trees, split.held_out) for trees, split in zip(boosted, self._splits, strict=True)]
+        )
+
+    def _losses(self, held_out_scores: Floats) -> Floats:
+        rows = np.concatenate([split.held_out for split in self._splits])
+        predicted, probabilities = answers_from(held_out_scores, self._n_classes)
+        if probabilities is None:
+            return self._weights[rows] * (predicted - self._target[rows]) ** 2
+        of_true_class = probabilities[np.arange(len(rows)), self._target[rows].astype(np.intp)]
+        return -self._weights[rows] * np.log(of_true_class + 1e-300)
 
     def _blocks(self, boosters: list[Booster], stage: Stage, max_rounds: int) -> Iterator[list[Block]]:
         """A few more rounds of each fit. Threads take a fit each, or share the trees of one large fit."""
@@ -267,11 +296,12 @@ class Boosting:
         patience = self._settings.n_iter_no_change or _PATIENCE
         if len(losses) <= patience:
             return False
-        before, trace = losses[:-patience].min(), _TRACE_OF_CLASSES if self._n_classes else _TRACE
-        return bool(before - losses[-patience:].min() <= _TOLERANCE * before + trace * losses[0])
+        before, since = losses[:-patience].min(), losses[-patience:].min()
+        tolerance = _CLASSIFICATION_TOLERANCE if self._n_classes else _REGRESSION_TOLERANCE
+        return bool(before - since <= _RELATIVE_TOLERANCE * before + tolerance * losses[0])
 
     def _best_round(self, losses: Floats, min_gain: float) -> int:
-        """Of rows in time order, 0 unless the gain is beyond luck: one period is a weak test."""
+        """The round of least loss. Rows in time order are tested on one period, so 0 unless significant."""
         best = int(losses.argmin())
         if losses[best] >= losses[0] * (1 - min_gain):
             return 0
@@ -282,7 +312,7 @@ class Boosting:
         else:
             log_likelihood_ratio = len(self._splits[0].held_out) / 2 * math.log(losses[0] / losses[best])
         # Overlapping labels count each piece of luck once for each date of the horizon.
-        return best if log_likelihood_ratio > _BEYOND_LUCK * self._horizon else 0
+        return best if log_likelihood_ratio > _SIGNIFICANT_LOG_RATIO * self._horizon else 0
 
     def _scores(self, trees: Ensemble | None, rows: Ints | slice = slice(None)) -> Floats:
         """(rows, outputs)"""
@@ -333,14 +363,15 @@ def _plan_fits(examples: Examples, settings: BoostingSettings, seed: int) -> tup
         return [whole], range(1)
     if examples.times is not None:
         # One fit only tells the others when to stop. They learn from the latest rows too, which matter most.
-        latest = holdouts(examples, 1, settings.validation_fraction or _LATEST, seed)
+        latest = holdouts(examples, 1, settings.validation_fraction or _LATEST_FRACTION, seed)
         splits = latest + [whole] * (settings.n_fits or 1)
         return splits, range(len(latest), len(splits))
     size = rows * output_count(examples.n_classes)
-    n_fits, fraction = next((n_fits, fraction) for most, n_fits, fraction in _FITS_BY_SIZE if size <= most)
-    splits = holdouts(
-        examples, settings.n_fits or n_fits, settings.validation_fraction or fraction, seed
-    ) or [whole]
+    plan = next(plan for plan in _FIT_PLANS if size <= plan.max_size)
+    fraction = settings.validation_fraction or plan.validation_fraction
+    splits = holdouts(examples, settings.n_fits or plan.n_fits, fraction, seed)
+    weights = as_shares(examples.row_weights())
+    splits = [split for split in splits if weights[split.train].sum() >= _MIN_TRAINING_SHARE] or [whole]
     return splits, range(len(splits))
 
 

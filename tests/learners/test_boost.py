@@ -207,3 +207,13 @@ def test_overlapping_labels_on_a_random_walk_give_no_confidence():
         )
         confident += fit_boost(examples).probabilities(features)[:, 1].std() > 0.04
     assert confident == 0
+
+
+@BOTH
+@pytest.mark.parametrize("small_group", [10, 40])
+def test_a_group_that_is_most_of_the_table_is_learned_from(fit, small_group):
+    random = np.random.default_rng(0)
+    features, unseen = random.normal(size=(2, 600, 4))
+    target = 2 * features[:, 0] + features[:, 1] + random.normal(0, 0.3, 600)
+    model = fit(Examples(features, target, 0, groups=np.arange(600) < small_group))
+    assert np.std(model.predict(unseen) - 2 * unseen[:, 0] - unseen[:, 1]) < 0.5  # a constant gives 2.2
