@@ -127,32 +127,52 @@ def fit_additive(
     boosting, outputs = Boosting(examples, settings, seed, jobs), output_count(examples.n_classes)
     columns = boosting.random_columns(_COLUMN_FRACTION, _MIN_COLUMNS)
     max_bins = settings.max_bins or _CURVE_BINS
-    boosted = boosting.run(
-        Stage(1, stump_rate(len(examples.target)), max_bins, columns, settings.n_estimators)
-    )
+    stumps = Stage(1, stump_rate(len(examples.target)), max_bins, columns, settings.n_estimators)
+    boosted = boosting.run(stumps)
     if boosting.stops_early and settings.interactions:
-        pairs, strengths = _choose_pairs(boosting, boosted, settings.interactions)
-        if len(pairs):
-
-            def draw_pairs(random: np.random.Generator, trees: int) -> Ints:
-                return random.choice(pairs, trees, p=as_shares(strengths))
-
-            stage = Stage(
-                _PAIR_DEPTH,
-                _PAIR_RATE,
-                min(max_bins, _PAIR_BINS),
-                draw_pairs,
-                settings.n_estimators,
-                _PAIR_GAIN,
-            )
-            boosted = boosting.run(stage, after=boosted)
+        boosted = _add_pairs(boosting, boosted, stumps, settings.interactions)
     terms, constant = collect_terms(boosting.average([(boosted, 1.0)]), outputs, examples)
     return Additive(
         tuple(terms), boosting.intercepts + constant, examples.features.shape[1], examples.n_classes
     )
 
 
-def _choose_pairs(boosting: Boosting, curves: Boosted, most: int) -> tuple[Ints, Floats]:
+def _add_pairs(boosting: Boosting, curves: Boosted, stumps: Stage, most: int) -> Boosted:
+    """Boost on the strongest pairs, then halve their number while the held-out loss is no worse."""
+    pairs, strengths = _candidate_pairs(boosting, curves, most)
+    max_bins = min(stumps.max_bins, _PAIR_BINS)
+
+    def boost_strongest(count: int) -> Boosted:
+        if not count:
+            return curves
+
+        def draw(random: np.random.Generator, trees: int) -> Ints:
+            return random.choice(pairs[:count], trees, p=as_shares(strengths[:count]))
+
+        stage = Stage(_PAIR_DEPTH, _PAIR_RATE, max_bins, draw, stumps.max_rounds, _PAIR_GAIN)
+        with_pairs = boosting.run(stage, after=curves)
+        # With the pairs' noise gone the curves can improve. Otherwise idle pairs would get credit for that.
+        return curves if with_pairs is curves else boosting.run(stumps, after=with_pairs)
+
+    count, kept = len(pairs), boost_strongest(len(pairs))
+    least_losses = boosting.held_out_losses(kept)
+    while kept is not curves:
+        count //= 2
+        fewer = boost_strongest(count)
+        losses = boosting.held_out_losses(fewer)
+        if _is_worse(losses, least_losses):
+            break
+        kept, least_losses = fewer, min(least_losses, losses, key=np.sum)
+    return kept
+
+
+def _is_worse(losses: Floats, others: Floats) -> bool:
+    """Is the mean loss higher, on the same rows, by more than the standard error of the difference?"""
+    excess = losses - others
+    return bool(excess.mean() > excess.std() / math.sqrt(len(excess)))
+
+
+def _candidate_pairs(boosting: Boosting, curves: Boosted, most: int) -> tuple[Ints, Floats]:
     """Among the columns whose stumps were picked most, and on an even sample of the rows."""
     n_rows, n_columns = boosting.features.shape
     rows, feature = np.arange(0, n_rows, math.ceil(n_rows / _PAIR_SEARCH_ROWS)), curves[0].nodes.feature

@@ -116,3 +116,13 @@ def test_columns_that_act_one_by_one_get_no_pairs():
     assert not pairs_in(
         fit_additive(Examples(features, np.sin(features).sum(axis=1) + random.normal(size=1500), 0))
     )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_real_pair_brings_few_others_with_it(seed):
+    random = np.random.default_rng(seed)
+    features = random.normal(size=(333, 7))
+    target = features.sum(axis=1) + 2 * features[:, 1] * features[:, 5] + random.normal(size=333)
+    pairs = pairs_in(fit_additive(Examples(features, target, 0)))
+    assert (1, 5) in pairs
+    assert len(pairs) <= 3  # of 21
