@@ -20,9 +20,9 @@ from stockboost.engine.sampling import draw
 from stockboost.engine.splits import NO_BIN, BinnedTable, CategoryOrder, Split, rank_categories
 
 #: A gain must beat the best by this part of the node's impurity, so that rounding never picks the winner.
-_TIE = 1e-11
+_TIE_TOLERANCE = 1e-11
 #: Once a node has under one row in this many, its rows share no cache lines in a column.
-_SPARSE = 16
+_SPARSE_NODE_RATIO = 16
 
 
 class Criterion(NamedTuple):
@@ -44,12 +44,12 @@ class ExactSearch(NamedTuple):
     amounts: Floats  #: what the row adds to its other sum
     sum_of_row: Ints
     slots: Ints
-    # By slot.
+    # Scratch space by slot.
     sums: Floats  #: all zero between uses
-    rows_up_to: Ints
-    taken: Ints  #: a bit for each
-    taken_before: Ints
-    # By sum.
+    rows_up_to: Ints  #: the cumulative count of rows
+    taken: Ints  #: a bit for each slot that holds a row
+    taken_before: Ints  #: for each word of `taken`, the bits set in the words before it
+    # Scratch space by sum.
     totals: Floats
     running: Floats
     sum_of_class: Ints
@@ -91,17 +91,22 @@ class _Node(NamedTuple):
 @inline
 def borrowed(search: ExactSearch) -> ExactSearch:
     """See `borrow`."""
-    criterion, target, weights, columns, shares, amounts, sum_of_row, slots = search[:8]
-    by_row = borrow(shares), borrow(amounts), borrow(sum_of_row), borrow(slots)
-    by_slot = (
-        borrow(search.sums),
-        borrow(search.rows_up_to),
-        borrow(search.taken),
-        borrow(search.taken_before),
-    )
-    by_sum = borrow(search.totals), borrow(search.running), borrow(search.sum_of_class)
     return ExactSearch(
-        criterion, borrow(target), borrow(weights), borrow(columns), *by_row, *by_slot, *by_sum
+        criterion=search.criterion,
+        target=borrow(search.target),
+        weights=borrow(search.weights),
+        columns=borrow(search.columns),
+        shares=borrow(search.shares),
+        amounts=borrow(search.amounts),
+        sum_of_row=borrow(search.sum_of_row),
+        slots=borrow(search.slots),
+        sums=borrow(search.sums),
+        rows_up_to=borrow(search.rows_up_to),
+        taken=borrow(search.taken),
+        taken_before=borrow(search.taken_before),
+        totals=borrow(search.totals),
+        running=borrow(search.running),
+        sum_of_class=borrow(search.sum_of_class),
     )
 
 
@@ -139,7 +144,7 @@ def best_split(
     criterion, columns, slots = search.criterion, search.columns, search.slots
     n_sums, impurity = _assign_sums(search, len(members), weight, value)
     node = _Node(len(members), impurity, min_rows, criterion.min_leaf_weight / weight)
-    codes = table.by_row.T if len(members) * _SPARSE < len(table.by_row) else table.by_column
+    codes = table.by_row.T if len(members) * _SPARSE_NODE_RATIO < len(table.by_row) else table.by_column
     to_beat, best_column, best_cut, best_missing_left = -1.0, -1, 0, False
     for turn in range(len(columns)):
         if to_beat >= impurity or (turn >= criterion.max_features and best_column >= 0):
@@ -152,13 +157,13 @@ def best_split(
             slots[at] = codes[unsigned(column), members[at]]
         if table.categorical[column]:
             _rank_slots(search, order, node.size, n_sums, table.used[column])
-        last, low, shift, gaps = _number_slots(search, node.size)
-        if last + gaps < 2:
+        last, low, shift, has_missing = _number_slots(search, node.size)
+        if last + has_missing < 2:
             continue
         if n_sums == 2:  # the same code, but a constant lets the compiler drop the loops over the sums
-            to_beat, slot, missing_left = _best_cut(search, node, signed(2), last, gaps, to_beat)
+            to_beat, slot, missing_left = _best_cut(search, node, signed(2), last, has_missing, to_beat)
         else:
-            to_beat, slot, missing_left = _best_cut(search, node, n_sums, last, gaps, to_beat)
+            to_beat, slot, missing_left = _best_cut(search, node, n_sums, last, has_missing, to_beat)
         if slot:
             best_column, best_cut, best_missing_left = column, slot, missing_left
             if not table.categorical[column]:
@@ -278,7 +283,7 @@ def _drop_empty_slots(search: ExactSearch, size: int, last: int) -> int:
 
 @inline
 def _best_cut(
-    search: ExactSearch, node: _Node, n_sums: int, last: int, gaps: int, to_beat: float
+    search: ExactSearch, node: _Node, n_sums: int, last: int, has_missing: int, to_beat: float
 ) -> tuple[float, int, bool]:
     """The new gain to beat, the last slot left of a cut that beat the old (or 0), and `missing_left`."""
     sums, rows_up_to, best, best_missing_left = search.sums, search.rows_up_to, 0, False
@@ -293,11 +298,15 @@ def _best_cut(
             rows_up_to[search.slots[at]] += 1
         for slot in range(last):
             rows_up_to[slot + 1] += rows_up_to[slot]
-    for missing_left in range(1 + gaps):
-        cuts = last - 1 + gaps - missing_left  # one more cut parts the missing rows from all the others
+    for missing_left in range(1 + has_missing):
+        # One more cut parts the missing rows from all the others.
+        cuts = last - 1 + has_missing - missing_left
         to_beat, cut, left_share = _scan(search, node, n_sums, cuts, missing_left, to_beat)
         if cut:
-            best, best_missing_left = cut, missing_left > 0 if gaps else left_share >= 0.5 - _TIE
+            best, best_missing_left = (
+                cut,
+                missing_left > 0 if has_missing else left_share >= 0.5 - _TIE_TOLERANCE,
+            )
     for cell in range(unsigned((last + 1) * n_sums)):
         sums[cell] = 0.0
     return to_beat, best, best_missing_left
@@ -309,8 +318,9 @@ def _scan(
 ) -> tuple[float, int, float]:
     """The new gain to beat, the slot after which a cut beat the old (or 0), and the weight left of it.
 
-    With `w` of the weight on the left, where each class has `d` more than its due, Gini gains `Σd² / w(1-w)`.
-    The same formula gives the fall in variance. It also bounds entropy's gain, which spares most logarithms.
+    Let `w` be the share of the weight on the left, and `d` a class's weight there less `w` times its total.
+    Gini gains `Σd² / w(1-w)`, and the same formula gives the fall in variance. It also bounds entropy's gain,
+    which spares most logarithms.
     """
     sums, totals, running, rows_up_to = search.sums, search.totals, search.running, search.rows_up_to
     entropy, bound = search.criterion.entropy, 1.0
@@ -338,12 +348,12 @@ def _scan(
         if squares > min_gini * balance and sums[cell] > 0:
             n_left = signed(rows_up_to[slot]) - (0 if missing_left else signed(rows_up_to[0]))
             too_few = node.min_rows > 1 and min(n_left, node.size - n_left) < node.min_rows
-            if too_few or min(left_weight, 1 - left_weight) < node.min_share - _TIE:
+            if too_few or min(left_weight, 1 - left_weight) < node.min_share - _TIE_TOLERANCE:
                 continue
             running[0], running[1] = left_weight, left_first
             gain = node.impurity - _entropy_after(running, totals, n_sums) if entropy else squares / balance
             if gain > to_beat:
-                best, best_left, to_beat = signed(slot), left_weight, gain + _TIE * node.impurity
+                best, best_left, to_beat = signed(slot), left_weight, gain + _TIE_TOLERANCE * node.impurity
                 min_gini = to_beat * bound
     return to_beat, best, best_left
 

@@ -42,7 +42,16 @@ def boost_rounds(
     for at in range(len(seeds)):
         for output in range(len(fit.scores)):
             n_members = draw_rows(fit, seeds[at], growth.rows)
-            own = BinnedSearch(search.newton, search.pairs, fit.scores[output], columns[tree], *search[4:])
+            own = BinnedSearch(
+                newton=search.newton,
+                pairs=search.pairs,
+                scores=fit.scores[output],
+                columns=columns[tree],
+                histograms=search.histograms,
+                totals=search.totals,
+                block_pairs=search.block_pairs,
+                ranked=search.ranked,
+            )
             fill_pairs(fit, own, output, signed(0), n_rows)
             fill_root(growth.table, own, growth.rows[:n_members])
             set_branch(
