@@ -25,7 +25,7 @@ from stockboost.learners.description import (
 )
 from stockboost.learners.formulas import Formula, TreeSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
-from stockboost.learners.target_encoding import encode_categories
+from stockboost.learners.target_encoding import columns_to_encode, encode_categories
 from stockboost.learners.tree import MOST_MEMBERS, Tree, TreeLearner, TreeSettings
 from stockboost.messages import counted
 from stockboost.progress import progress
@@ -164,6 +164,8 @@ class ForestSettings(TreeSettings):
     has_stages = True
     readable = False
 
+    #: By default 1, but 5 if a column is target encoded: single rows would fit the noise of its means.
+    min_samples_leaf: int | float | None = None
     n_estimators: int = 100
     bootstrap: bool = True
     #: Soft voting averages the trees' class shares; hard voting gives each tree one vote.
@@ -214,6 +216,8 @@ def fit_forest(
     check_threshold(settings.threshold, examples.n_classes)
     if settings.voting == "hard" and not examples.n_classes:
         raise StockboostError("voting=hard applies only to a target of classes.")
+    if settings.min_samples_leaf is None and columns_to_encode(examples):
+        settings = replace(settings, min_samples_leaf=5)
     learner = TreeLearner(examples, settings, jobs, in_forest=True, seed=seed)
     samples = _Samples(examples, settings.n_estimators, seed)
 

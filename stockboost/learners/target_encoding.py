@@ -15,14 +15,20 @@ _FOLDS = 5
 _POWER_ITERATIONS = 10
 
 
+def columns_to_encode(examples: Examples) -> list[int]:
+    if examples.categories is None:
+        return []
+    largest_set = np.clip(len(examples.features) // ROWS_PER_CATEGORY, SMALL_SET, MAX_SET)
+    return np.flatnonzero(examples.categories > largest_set).tolist()
+
+
 def encode_categories(examples: Examples, seed: int) -> tuple[Categories, Floats]:
     """What the trees will know of the features, and the features to grow them on.
 
     There, each row's encoding comes from the other folds, and is NaN if they lack its category.
     """
-    rows, columns = examples.features.shape
+    columns, to_encode = examples.features.shape[1], columns_to_encode(examples)
     counts = np.zeros(columns, np.int64) if examples.categories is None else examples.categories
-    to_encode = np.flatnonzero(counts > np.clip(rows // ROWS_PER_CATEGORY, SMALL_SET, MAX_SET)).tolist()
     if not to_encode:
         return Categories(counts), examples.features
 

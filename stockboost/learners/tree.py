@@ -130,7 +130,7 @@ class TreeSettings(Settings):
     max_depth: int | None = None
     #: This and the next are a number of rows, or a fraction of all the rows.
     min_samples_split: int | float = 2
-    min_samples_leaf: int | float = 1
+    min_samples_leaf: int | float | None = 1
     #: Features drawn at each split: a number, a fraction, "sqrt", "log2", or all.
     max_features: int | float | Literal["sqrt", "log2"] | None = None
     #: The least part of all the weight that a leaf must hold.
@@ -153,7 +153,8 @@ class TreeSettings(Settings):
 
     def min_rows(self, rows: int) -> tuple[int, int]:
         """The fewest rows in a node that is split, and in a leaf."""
-        leaf = _row_count("min_samples_leaf", self.min_samples_leaf, 1, rows)
+        given = 1 if self.min_samples_leaf is None else self.min_samples_leaf
+        leaf = _row_count("min_samples_leaf", given, 1, rows)
         return max(_row_count("min_samples_split", self.min_samples_split, 2, rows), 2 * leaf), leaf
 
     def features_drawn(self, columns: int, n_classes: int) -> int:

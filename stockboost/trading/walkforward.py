@@ -169,7 +169,8 @@ def _as_slice_if_unbroken(rows: Ints) -> Ints | slice:
 def _fit(training: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Model:
     if not np.ptp(training.target):
         raise TableError(
-            "Every training bar has the same label, so there is nothing to learn. Check --dead-zone."
+            "Every training bar has the same label, so there is nothing to learn."
+            + (" Check --dead-zone." if "hold" in training.classes else "")
         )
     model = fit_dataset(training, recipe, seed=seed, jobs=jobs)
     return _with_even_barriers(model, training, jobs) if training.classes == BARRIERS else model

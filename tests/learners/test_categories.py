@@ -100,3 +100,18 @@ def test_a_split_that_names_no_set_is_refused(tmp_path):
     path.write_text(json.dumps(document))
     with pytest.raises(StockboostError, match="splits on categories"):
         load_model(path)
+
+
+def test_a_forest_does_not_fit_the_noise_of_many_categories_unless_told_to():
+    random = np.random.default_rng(0)
+    pupil, teacher = random.integers(300, size=(2, 12_000))
+    effects = random.normal(0, 0.4, (2, 300))
+    marks = effects[0, pupil] + effects[1, teacher] + random.normal(size=12_000)
+    features = np.column_stack([pupil, teacher, random.integers(6, size=(12_000, 3))]).astype(float)
+    examples = Examples(features[:8000], marks[:8000], 0, categories=np.array([300, 300, 0, 0, 0]))
+
+    def unseen_error(**settings):
+        forest = fit_forest(examples, ForestSettings(n_estimators=30, **settings))
+        return np.mean((forest.predict(features[8000:]) - marks[8000:]) ** 2)
+
+    assert unseen_error() == unseen_error(min_samples_leaf=5) < 0.95 * unseen_error(min_samples_leaf=1)

@@ -18,7 +18,7 @@ def read_parquet(file: File) -> pd.DataFrame:
         from pyarrow import parquet
     except ImportError as error:
         raise StockboostError(
-            f'{file.name} is a Parquet file, which needs pyarrow: pip install "stockboost[parquet]".'
+            f"{file.name} is a Parquet file, which needs the extra `parquet`: pip install pyarrow"
         ) from error
     try:
         stored = parquet.ParquetFile(io.BytesIO(file.content))
