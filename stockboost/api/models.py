@@ -60,7 +60,7 @@ class TrainedModel(Result):
     ) -> pd.DataFrame:
         """A row for each row: the columns in `keep`, the prediction, and each class's probability.
 
-        A strategy's model takes price bars, and gives its signal for the latest. If it learnt from `features`
+        A strategy's model takes price bars, and gives its signal for the latest. If it learned from `features`
         or `with_`, it needs them again. For `explain` and `explain_class`, see `explain`.
         """
         model, options, keep = self.model, Keywords(reading, ReadOptions)[ReadOptions], names_in(keep)

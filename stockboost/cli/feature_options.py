@@ -21,7 +21,7 @@ _EXTRAS = [
 ]
 
 #: For `predict`, which takes everything else from the saved strategy.
-extra_options = options.option_group("For a strategy that learnt from more than its bars", *_EXTRAS)
+extra_options = options.option_group("For a strategy that learned from more than its bars", *_EXTRAS)
 
 _FEATURES_AND_LABEL = options.option_group(
     "Features and label",

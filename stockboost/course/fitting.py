@@ -11,9 +11,9 @@ from stockboost.course.days import DIRECTIONS, Days
 from stockboost.inputs import Baskets
 from stockboost.learners.adaboost import AdaBoost, AdaBoostSettings, boost
 from stockboost.learners.base import CannotBoostError, Examples
-from stockboost.learners.committee import Round
 from stockboost.learners.model import Model
 from stockboost.learners.stump import ExactSearch
+from stockboost.learners.voting.committee import Round
 
 #: Boosting that has not fitted every training day by now is stopped.
 MOST_STUMPS = 500

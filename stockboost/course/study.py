@@ -43,7 +43,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Experiment:
+class Window:
     """Everything learned from one stretch of days."""
 
     days: Days
@@ -71,9 +71,9 @@ class StocksInYear(NamedTuple):
 class Study:
     history: Days
     folds: list[Fold]
-    year: Experiment
+    year: Window
     #: What each fold learned, and the days that it is tested on.
-    windows: list[tuple[Experiment, Days]]
+    windows: list[tuple[Window, Days]]
     #: (sizes, unseen days): the hits of each run with 1, 2, 3... stumps.
     unseen: dict[BoostingOptions, Bools]
     stocks_by_year: dict[int, StocksInYear]
@@ -137,11 +137,11 @@ def run_study(history: Days, year: Days | None = None) -> Study:
     )
 
 
-def _experiment(days: Days) -> Experiment:
+def _experiment(days: Days) -> Window:
     choices = {features: choose(days, Overrides(features)) for features in FEATURE_SETS}
     runs = {options: fit_stumps(days, options, LONGEST) for options in _RUNS}
     training = {options: hits_by_size(model, days, SIZES).mean(axis=1) for options, model in runs.items()}
-    return Experiment(days, choices, runs, training)
+    return Window(days, choices, runs, training)
 
 
 def _stocks_in(days: Days) -> StocksInYear:

@@ -13,7 +13,7 @@ from stockboost.arrays import Floats, Ints
 from stockboost.engine.compiler import inline, signed, unsigned
 from stockboost.engine.intrinsics import add_pair, prefetch
 from stockboost.engine.sampling import draw
-from stockboost.engine.splits import NO_BIN, BinnedTable, CategoryOrder, Split, rank_categories
+from stockboost.engine.splits import NO_BIN, BinnedTable, CategoryOrder, NodeSplit, rank_categories
 
 RESIDUAL, HESSIAN = 0, 1
 #: Rows are added to a histogram this many at a time, so that they stay in the cache for all the columns.
@@ -40,7 +40,7 @@ class Newton(NamedTuple):
     cuts: int
 
 
-class BinnedSearch(NamedTuple):
+class BinnedSplitSearch(NamedTuple):
     """Histograms and totals are kept by a node's position on the grower's stack."""
 
     newton: Newton
@@ -63,7 +63,7 @@ class BinnedSearch(NamedTuple):
 
 
 @inline
-def fill_histogram(table: BinnedTable, search: BinnedSearch, members: Ints, position: int) -> None:
+def fill_histogram(table: BinnedTable, search: BinnedSplitSearch, members: Ints, position: int) -> None:
     """Sum these rows into the histogram and the totals at `position`."""
     codes, columns, block_pairs, pairs = table.by_row, search.columns, search.block_pairs, search.pairs
     histogram = search.histograms[position]
@@ -102,7 +102,7 @@ def fill_histogram(table: BinnedTable, search: BinnedSearch, members: Ints, posi
 
 @inline
 def hand_down(
-    table: BinnedTable, search: BinnedSearch, smaller: Ints, position: int, will_split: bool
+    table: BinnedTable, search: BinnedSplitSearch, smaller: Ints, position: int, will_split: bool
 ) -> None:
     """Give the larger child its parent's `position`, and the child of the `smaller` rows the next.
 
@@ -120,7 +120,7 @@ def hand_down(
 
 
 @inline
-def node_value(search: BinnedSearch, position: int) -> float:
+def node_value(search: BinnedSplitSearch, position: int) -> float:
     """A shrunken Newton step."""
     newton, totals = search.newton, search.totals
     hessian = max((totals[position, HESSIAN] >> newton.count_bits) + newton.l2, 1.0)
@@ -129,7 +129,7 @@ def node_value(search: BinnedSearch, position: int) -> float:
 
 
 @inline
-def add_to_scores(search: BinnedSearch, members: Ints, value: float) -> None:
+def add_to_scores(search: BinnedSplitSearch, members: Ints, value: float) -> None:
     scores = search.scores
     factor, addend = (np.exp(value), 0.0) if search.newton.as_odds else (1.0, value)
     for at in range(len(members)):
@@ -138,8 +138,13 @@ def add_to_scores(search: BinnedSearch, members: Ints, value: float) -> None:
 
 @inline
 def best_split(
-    table: BinnedTable, search: BinnedSearch, order: CategoryOrder, position: int, min_rows: int, seed: int
-) -> Split:
+    table: BinnedTable,
+    search: BinnedSplitSearch,
+    order: CategoryOrder,
+    position: int,
+    min_rows: int,
+    seed: int,
+) -> NodeSplit:
     """The split of greatest gain.
 
     It leaves `order` as that of the split's column, and the smaller child's totals at the next position.
@@ -160,7 +165,7 @@ def best_split(
             if cut:
                 best, best_cut, best_missing_left = at, cut, missing_left > 0
     if best < 0:
-        return Split(-1, 0, 0, False)
+        return NodeSplit(-1, 0, 0, False)
 
     column = signed(search.columns[best])
     cells, last = _in_order(table, search, order, histogram[best], column)
@@ -180,14 +185,14 @@ def best_split(
     totals[position + 1, HESSIAN] = left_hessian if left_is_smaller else hessian - left_hessian
     missing_goes_left = best_missing_left if cells[0, HESSIAN] else not left_is_smaller
     if above > last:
-        return Split(column, last, NO_BIN, missing_goes_left)
+        return NodeSplit(column, last, NO_BIN, missing_goes_left)
     middle = (below + above - 1) // 2  # of the bins between, which hold none of this node's rows
-    return Split(column, middle, middle + 1, missing_goes_left)
+    return NodeSplit(column, middle, middle + 1, missing_goes_left)
 
 
 @inline
 def _in_order(
-    table: BinnedTable, search: BinnedSearch, order: CategoryOrder, cells: Ints, column: int
+    table: BinnedTable, search: BinnedSplitSearch, order: CategoryOrder, cells: Ints, column: int
 ) -> tuple[Ints, int]:
     """A column's histogram in the order in which it is cut, and its last bin."""
     last, newton, ranked = table.used[column], search.newton, search.ranked

@@ -6,7 +6,7 @@ import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.engine import rounds
-from stockboost.engine.binned_search import ROWS_PER_BLOCK, BinnedSearch, Newton
+from stockboost.engine.binned_search import ROWS_PER_BLOCK, BinnedSplitSearch, Newton
 from stockboost.engine.grower import (
     empty_nodes,
     grow_tree_on_threads,
@@ -119,13 +119,13 @@ class Booster:
         nodes = NodeArrays._make(map(np.concatenate, zip(*trees, strict=True)))
         return Block(nodes, np.array([len(tree.feature) for tree in trees]), np.array(losses))
 
-    def _fill_root(self, search: BinnedSearch, output: int, members: Ints, jobs: int | None) -> None:
+    def _fill_root(self, search: BinnedSplitSearch, output: int, members: Ints, jobs: int | None) -> None:
         """Each thread takes a stretch of the rows. `members` ascend."""
         parts = core_count(jobs)
         row_edges = np.linspace(0, len(search.pairs), parts + 1).astype(int).tolist()
         member_edges = members.searchsorted(np.array(row_edges, members.dtype))
 
-        def fill_part(part: int) -> BinnedSearch:
+        def fill_part(part: int) -> BinnedSplitSearch:
             own = search.for_branch(0, 0, positions=1)
             rounds.fill_pairs(self._fit, own, output, row_edges[part], row_edges[part + 1])
             rounds.fill_root(self._problem.table, own, members[member_edges[part] : member_edges[part + 1]])
@@ -135,13 +135,13 @@ class Booster:
         search.histograms[0] = sum(own.histograms[0] for own in filled)
         search.totals[0] = sum(own.totals[0] for own in filled)
 
-    def _workspace(self, columns: Ints, n_trees: int) -> tuple[Growth, BinnedSearch]:
+    def _workspace(self, columns: Ints, n_trees: int) -> tuple[Growth, BinnedSplitSearch]:
         table, n_rows = self._problem.table, len(self._problem.target)
         nodes = empty_nodes(n_trees * max_nodes(n_rows, self._limits), 1, self._problem.set_bytes)
         growth = new_growth(table, self._limits, nodes, *np.empty((2, n_rows), np.uint32))
         # An odd width keeps the first bins of different columns out of the same cache sets.
         positions, width = len(growth.stack), (int(table.used.max()) + 1) | 1
-        return growth, BinnedSearch(
+        return growth, BinnedSplitSearch(
             self._newton,
             pairs=np.empty((n_rows, 2), np.int64),
             scores=self._fit.scores[0],

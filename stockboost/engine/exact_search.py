@@ -17,7 +17,7 @@ from stockboost.arrays import Floats, Ints
 from stockboost.engine.compiler import inline, signed, unsigned
 from stockboost.engine.intrinsics import borrow
 from stockboost.engine.sampling import draw
-from stockboost.engine.splits import NO_BIN, BinnedTable, CategoryOrder, Split, rank_categories
+from stockboost.engine.splits import NO_BIN, BinnedTable, CategoryOrder, NodeSplit, rank_categories
 
 #: A gain must beat the best by this part of the node's impurity, so that rounding never picks the winner.
 _TIE_TOLERANCE = 1e-11
@@ -34,7 +34,7 @@ class Criterion(NamedTuple):
     max_slots: int
 
 
-class ExactSearch(NamedTuple):
+class ExactSplitSearch(NamedTuple):
     criterion: Criterion
     target: Floats
     weights: Floats
@@ -89,9 +89,9 @@ class _Node(NamedTuple):
 
 
 @inline
-def borrowed(search: ExactSearch) -> ExactSearch:
+def borrowed(search: ExactSplitSearch) -> ExactSplitSearch:
     """See `borrow`."""
-    return ExactSearch(
+    return ExactSplitSearch(
         criterion=search.criterion,
         target=borrow(search.target),
         weights=borrow(search.weights),
@@ -111,7 +111,7 @@ def borrowed(search: ExactSearch) -> ExactSearch:
 
 
 @inline
-def summarise(search: ExactSearch, members: Ints, value: Floats) -> tuple[float, bool]:
+def summarise(search: ExactSplitSearch, members: Ints, value: Floats) -> tuple[float, bool]:
     """Set `value` to the class shares or the mean. Return the weight, and whether the rows all agree."""
     for output in range(len(value)):
         value[output] = 0.0
@@ -132,14 +132,14 @@ def summarise(search: ExactSearch, members: Ints, value: Floats) -> tuple[float,
 @inline
 def best_split(
     table: BinnedTable,
-    search: ExactSearch,
+    search: ExactSplitSearch,
     order: CategoryOrder,
     members: Ints,
     weight: float,
     value: Floats,
     min_rows: int,
     seed: int,
-) -> Split:
+) -> NodeSplit:
     """Of the node that was summarised last. `order` is left as that of the split's column."""
     criterion, columns, slots = search.criterion, search.columns, search.slots
     n_sums, impurity = _assign_sums(search, len(members), weight, value)
@@ -172,7 +172,7 @@ def best_split(
                     inside += unsigned(1)
                 best_cut = low + ((codes[column, members[inside]] - low) | ((1 << shift) - 1))
     if best_column < 0:
-        return Split(-1, 0, 0, False)
+        return NodeSplit(-1, 0, 0, False)
 
     for at in range(node.size):
         slots[at] = codes[unsigned(best_column), members[at]]
@@ -182,11 +182,11 @@ def best_split(
     for at in range(node.size):
         below = max(below, slots[at] if slots[at] <= cut else np.uint16(0))
         above = min(above, slots[at] if slots[at] > cut else np.uint16(NO_BIN))
-    return Split(best_column, signed(below), signed(above), best_missing_left)
+    return NodeSplit(best_column, signed(below), signed(above), best_missing_left)
 
 
 @inline
-def _assign_sums(search: ExactSearch, size: int, weight: float, value: Floats) -> tuple[int, float]:
+def _assign_sums(search: ExactSplitSearch, size: int, weight: float, value: Floats) -> tuple[int, float]:
     """Turn the gathered weights and targets into what each row adds to which sum.
 
     Return the number of sums and the impurity. Only the classes in the node get a sum.
@@ -220,7 +220,7 @@ def _assign_sums(search: ExactSearch, size: int, weight: float, value: Floats) -
 
 
 @inline
-def _rank_slots(search: ExactSearch, order: CategoryOrder, size: int, n_sums: int, n_bins: int) -> None:
+def _rank_slots(search: ExactSplitSearch, order: CategoryOrder, size: int, n_sums: int, n_bins: int) -> None:
     """Replace each row's bin by its category's rank. Of many classes, the largest sum's gives the order."""
     slots, means, weights, leading = search.slots, order.means, search.sums, 1
     for which in range(2, n_sums):
@@ -238,7 +238,7 @@ def _rank_slots(search: ExactSearch, order: CategoryOrder, size: int, n_sums: in
 
 
 @inline
-def _number_slots(search: ExactSearch, size: int) -> tuple[int, int, int, int]:
+def _number_slots(search: ExactSplitSearch, size: int) -> tuple[int, int, int, int]:
     """Replace each row's bin by a slot: 0 if its value is missing, else from 1 up, in the bins' order.
 
     Return the last slot, the lowest bin, log2 of the bins to a slot, and 1 if any value is missing.
@@ -261,7 +261,7 @@ def _number_slots(search: ExactSearch, size: int) -> tuple[int, int, int, int]:
 
 
 @inline
-def _drop_empty_slots(search: ExactSearch, size: int, last: int) -> int:
+def _drop_empty_slots(search: ExactSplitSearch, size: int, last: int) -> int:
     """A slot's new number is how many taken ones lie before it. Return the new last slot."""
     slots, taken, taken_before = search.slots, search.taken, search.taken_before
     one, words = np.uint64(1), unsigned(last // 64 + 1)
@@ -283,7 +283,7 @@ def _drop_empty_slots(search: ExactSearch, size: int, last: int) -> int:
 
 @inline
 def _best_cut(
-    search: ExactSearch, node: _Node, n_sums: int, last: int, has_missing: int, to_beat: float
+    search: ExactSplitSearch, node: _Node, n_sums: int, last: int, has_missing: int, to_beat: float
 ) -> tuple[float, int, bool]:
     """The new gain to beat, the last slot left of a cut that beat the old (or 0), and `missing_left`."""
     sums, rows_up_to, best, best_missing_left = search.sums, search.rows_up_to, 0, False
@@ -314,7 +314,7 @@ def _best_cut(
 
 @inline
 def _scan(
-    search: ExactSearch, node: _Node, n_sums: int, cuts: int, missing_left: int, to_beat: float
+    search: ExactSplitSearch, node: _Node, n_sums: int, cuts: int, missing_left: int, to_beat: float
 ) -> tuple[float, int, float]:
     """The new gain to beat, the slot after which a cut beat the old (or 0), and the weight left of it.
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
-from stockboost.engine.binned_search import BinnedSearch
+from stockboost.engine.binned_search import BinnedSplitSearch
 from stockboost.engine.binning import MAX_CATEGORIES, bin_columns
-from stockboost.engine.exact_search import ExactSearch
+from stockboost.engine.exact_search import ExactSplitSearch
 from stockboost.engine.growth import BRANCH, Growth, NodeArrays, grow
 from stockboost.engine.splits import BinnedTable, CategoryOrder, Limits
 from stockboost.threads import in_parallel
@@ -52,7 +52,7 @@ class Branch(NamedTuple):
     """A node that is still to be visited, with all that a thread needs to do so."""
 
     record: np.void
-    search: ExactSearch | BinnedSearch
+    search: ExactSplitSearch | BinnedSplitSearch
     #: Where the node stood on the stack of the search that found it.
     position: int
 
@@ -61,7 +61,9 @@ class Branch(NamedTuple):
         return int(self.record["stop"] - self.record["start"])
 
 
-def root_branch(search: ExactSearch | BinnedSearch, n_members: int, n_rows: int, seed: int) -> Branch:
+def root_branch(
+    search: ExactSplitSearch | BinnedSplitSearch, n_members: int, n_rows: int, seed: int
+) -> Branch:
     """The tree learns from the first `n_members` rows, and the rest follow."""
     return Branch(np.array([(0, 0, n_members, n_members, n_rows, 0, seed)], BRANCH)[0], search, 0)
 
@@ -114,7 +116,7 @@ def grow_tree_on_threads(growth: Growth, root: Branch, columns: int, jobs: int |
 def _visit(growth: Growth, branch: Branch, free: int, budget: int, whole: bool) -> tuple[list[Branch], int]:
     """Split a branch, or grow all below it. Return the branches that still wait, and the next free node."""
     growth.stack[0], waiting, search = branch.record, 1, branch.search
-    exact, binned = (search, None) if isinstance(search, ExactSearch) else (None, search)
+    exact, binned = (search, None) if isinstance(search, ExactSplitSearch) else (None, search)
     while True:
         waiting, free = grow(growth, exact, binned, waiting, free, budget if whole else 1)
         if not (whole and waiting):

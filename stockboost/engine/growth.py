@@ -14,13 +14,13 @@ import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
 from stockboost.engine import binned_search, exact_search
-from stockboost.engine.binned_search import BinnedSearch
+from stockboost.engine.binned_search import BinnedSplitSearch
 from stockboost.engine.binning import threshold_between
 from stockboost.engine.compiler import inline, kernel, signed, unsigned
-from stockboost.engine.exact_search import ExactSearch
+from stockboost.engine.exact_search import ExactSplitSearch
 from stockboost.engine.intrinsics import borrow
 from stockboost.engine.sampling import scramble
-from stockboost.engine.splits import NO_BIN, BinnedTable, CategoryOrder, Limits, Split
+from stockboost.engine.splits import NO_BIN, BinnedTable, CategoryOrder, Limits, NodeSplit
 
 #: A node that waits to be visited: its rows are `start:stop`, and the rows that only follow are `follow_*`.
 BRANCH = np.dtype(
@@ -59,8 +59,8 @@ class Growth(NamedTuple):
 @kernel
 def grow(
     growth: Growth,
-    exact: ExactSearch | None,
-    binned: BinnedSearch | None,
+    exact: ExactSplitSearch | None,
+    binned: BinnedSplitSearch | None,
     waiting: int,
     free: int,
     budget: int,
@@ -81,7 +81,7 @@ def grow(
         members, followers = rows[start:stop], rows[follow_start:follow_stop]
         budget -= len(members)
 
-        split = Split(-1, 0, 0, False)
+        split = NodeSplit(-1, 0, 0, False)
         may_split = depth < limits.max_depth and len(members) >= limits.min_split_rows
         if exact is not None:
             weight, pure = exact_search.summarise(exact_search.borrowed(exact), members, nodes.value[node])
@@ -150,7 +150,7 @@ def set_branch(
 
 @inline
 def _record(
-    table: BinnedTable, nodes: NodeArrays, node: int, split: Split, order: CategoryOrder, left: int
+    table: BinnedTable, nodes: NodeArrays, node: int, split: NodeSplit, order: CategoryOrder, left: int
 ) -> None:
     column, below, above, missing_left = split
     nodes.feature[node], nodes.missing_left[node] = column, missing_left
@@ -172,7 +172,7 @@ def _record(
 
 
 @inline
-def _partition(table: BinnedTable, members: Ints, split: Split, ranks: Ints, spare_rows: Ints) -> int:
+def _partition(table: BinnedTable, members: Ints, split: NodeSplit, ranks: Ints, spare_rows: Ints) -> int:
     """Move the rows that go left to the front, keeping the order on each side. Return their number."""
     codes, categorical = table.by_column[split.column], table.categorical[split.column]
     # If missing values go right, taking 1 off every bin wraps theirs around to the top.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
-from stockboost.engine.binned_search import HESSIAN, RESIDUAL, BinnedSearch, fill_histogram
+from stockboost.engine.binned_search import HESSIAN, RESIDUAL, BinnedSplitSearch, fill_histogram
 from stockboost.engine.compiler import kernel, signed, unsigned
 from stockboost.engine.growth import Growth, grow, set_branch
 from stockboost.engine.sampling import scramble
@@ -35,14 +35,20 @@ class Fit(NamedTuple):
 
 @kernel
 def boost_rounds(
-    fit: Fit, growth: Growth, search: BinnedSearch, columns: Ints, seeds: Ints, roots: Ints, losses: Floats
+    fit: Fit,
+    growth: Growth,
+    search: BinnedSplitSearch,
+    columns: Ints,
+    seeds: Ints,
+    roots: Ints,
+    losses: Floats,
 ) -> int:
     """A round for each seed, with a row of `columns` for each tree. Return how many nodes were made."""
     tree, free, n_rows = 0, 0, len(growth.rows)
     for at in range(len(seeds)):
         for output in range(len(fit.scores)):
             n_members = draw_rows(fit, seeds[at], growth.rows)
-            own = BinnedSearch(
+            own = BinnedSplitSearch(
                 newton=search.newton,
                 pairs=search.pairs,
                 scores=fit.scores[output],
@@ -76,7 +82,7 @@ def draw_rows(fit: Fit, seed: int, rows: Ints) -> int:
 
 
 @kernel
-def fill_pairs(fit: Fit, search: BinnedSearch, output: int, start: int, stop: int) -> None:
+def fill_pairs(fit: Fit, search: BinnedSplitSearch, output: int, start: int, stop: int) -> None:
     """The residual and hessian of each row: of the squared error, or of the log loss."""
     target, weights, scores, total_odds = fit.target, fit.weights, search.scores, fit.total_odds
     pairs, label = search.pairs, 1 if fit.n_classes == 2 else output
@@ -92,7 +98,7 @@ def fill_pairs(fit: Fit, search: BinnedSearch, output: int, start: int, stop: in
 
 
 @kernel
-def fill_root(table: BinnedTable, search: BinnedSearch, members: Ints) -> None:
+def fill_root(table: BinnedTable, search: BinnedSplitSearch, members: Ints) -> None:
     fill_histogram(table, search, members, signed(0))
 
 

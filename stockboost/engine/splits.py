@@ -25,7 +25,7 @@ class Limits(NamedTuple):
     min_leaf_rows: int
 
 
-class Split(NamedTuple):
+class NodeSplit(NamedTuple):
     """Bins up to `below` go left. Categories are compared by their ranks in place of their bins."""
 
     column: int  #: -1 if there is no split

@@ -12,7 +12,7 @@ from stockboost.estimators.predictors import Classifier, HasImportances, Regress
 from stockboost.estimators.trees import DecisionTreeClassifier, DecisionTreeRegressor
 from stockboost.learners.external import learner_for
 from stockboost.learners.interface import Answers
-from stockboost.learners.weak import AdaBoostSettings
+from stockboost.learners.voting.weak import AdaBoostSettings
 
 _TREE_SETTINGS = ["criterion", "max_depth", "min_samples_split", "min_samples_leaf"]
 #: Estimators, ours or scikit-learn's, that a built-in weak learner can stand for, and the settings it takes.

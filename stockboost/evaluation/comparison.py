@@ -102,7 +102,7 @@ def compare_learners(
     metric = choose_metric(metric, dataset, balance=balance)
     measure, blocks = METRICS[metric], blocks_of(dataset, split.tested)
     runs, failures = _run(
-        _Trials(dataset, split.folds, list(_entrants(dataset, balance)), seed), jobs, scheduler
+        _ComparisonTasks(dataset, split.folds, list(_entrants(dataset, balance)), seed), jobs, scheduler
     )
     scores = [score_of(run.pooled, metric, blocks, split.scored_rows, run.folds) for run in runs]
     if scores[0].value is None:
@@ -148,7 +148,7 @@ def _entrants(dataset: Dataset, balance: bool) -> Iterator[Entrant]:
 
 
 @dataclass(frozen=True)
-class _Trials:
+class _ComparisonTasks:
     """Every fit of a comparison, by number: all that a worker needs."""
 
     dataset: Dataset
@@ -177,7 +177,9 @@ class _Run(NamedTuple):
     seconds: float
 
 
-def _run(trials: _Trials, jobs: int | None, scheduler: str | None) -> tuple[list[_Run], dict[str, str]]:
+def _run(
+    trials: _ComparisonTasks, jobs: int | None, scheduler: str | None
+) -> tuple[list[_Run], dict[str, str]]:
     outcomes = list(progress(run_tasks(trials, len(trials), jobs, scheduler), "Fits", len(trials)))
     runs, failures, count = [], {}, len(trials.folds)
     for at, entrant in enumerate(trials.entrants):

@@ -12,7 +12,7 @@ from stockboost.learners.calibration import Calibration
 from stockboost.learners.contributions import Explainer
 from stockboost.learners.formulas import Scale, scale_of
 from stockboost.learners.model import Model
-from stockboost.learners.votes import simplified
+from stockboost.learners.voting.votes import simplified
 from stockboost.messages import quoted, some
 from stockboost.tables.frames import Label, positions_in
 from stockboost.tables.preprocessing import Preprocessing

@@ -82,7 +82,7 @@ def search(
     choosing = dataset.take(final.folds[0].train)
     split = split_rows(choosing, plan, seed)
 
-    trials = _Trials(choosing, split.folds, _shared_fits(candidates, metric), metric, seed)
+    trials = _SearchTasks(choosing, split.folds, _shared_fits(candidates, metric), metric, seed)
     scores = _scores(trials, len(candidates), jobs, scheduler)
     means = scores.mean(axis=1)
     if np.isnan(means).all():
@@ -163,7 +163,7 @@ def _shared_fits(candidates: Sequence[Candidate], metric: str) -> list[_SharedFi
 
 
 @dataclass(frozen=True)
-class _Trials:
+class _SearchTasks:
     """Every fit of a search, by number: all that a worker needs."""
 
     dataset: Dataset
@@ -205,7 +205,7 @@ def _at_threshold(predictions: Predictions, threshold: float | None) -> Predicti
     return replace(predictions, predicted=most_likely(predictions.probabilities, threshold))
 
 
-def _scores(trials: _Trials, candidates: int, jobs: int | None, scheduler: str | None) -> Floats:
+def _scores(trials: _SearchTasks, candidates: int, jobs: int | None, scheduler: str | None) -> Floats:
     """(candidates, folds), less any fold on which the metric has no meaning."""
     scores = np.full((candidates, len(trials.folds)), np.nan)
     failures: dict[int, str] = {}

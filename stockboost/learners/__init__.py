@@ -1,1 +1,1 @@
-"""One file an algorithm, holding its settings, its fit function and its fitted type."""
+"""One file an algorithm, the interface that they share, and the pipeline that fits one to a table."""

@@ -21,11 +21,17 @@ import numpy as np
 
 from stockboost.arrays import Bools, Floats
 from stockboost.engine.deferred import compiled_on_first_call
-from stockboost.learners.adaboost_regression import boost_regression, staged_medians
 from stockboost.learners.base import Examples, as_shares, checked_features, softmax
-from stockboost.learners.committee import Committee, Round
 from stockboost.learners.interface import Answers, Learner
-from stockboost.learners.weak import LEAST_ERROR, LEAST_WEIGHT, AdaBoostSettings, WeakLearner, weak_learner
+from stockboost.learners.voting.committee import Committee, Round
+from stockboost.learners.voting.regression import boost_regression, staged_medians
+from stockboost.learners.voting.weak import (
+    LEAST_ERROR,
+    LEAST_WEIGHT,
+    AdaBoostSettings,
+    WeakLearner,
+    weak_learner,
+)
 from stockboost.progress import progress
 
 #: Keeps `exp` finite under any learning rate.

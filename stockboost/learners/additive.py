@@ -13,7 +13,9 @@ from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_number
 from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares, checked_features
-from stockboost.learners.boosting import (
+from stockboost.learners.description import Part, Scorecard
+from stockboost.learners.formulas import TermSum
+from stockboost.learners.gradient.boosting import (
     Boosted,
     Boosting,
     BoostingSettings,
@@ -22,12 +24,10 @@ from stockboost.learners.boosting import (
     output_count,
     stump_rate,
 )
-from stockboost.learners.curves import collect_terms
-from stockboost.learners.description import Part, Scorecard
-from stockboost.learners.formulas import TermSum
+from stockboost.learners.gradient.curves import collect_terms
+from stockboost.learners.gradient.pairs import strongest_pairs
+from stockboost.learners.gradient.scorecard import read_term, term_json
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
-from stockboost.learners.pairs import strongest_pairs
-from stockboost.learners.scorecard import read_term, term_json
 from stockboost.learners.terms import Term
 from stockboost.messages import counted
 

@@ -17,7 +17,9 @@ from stockboost.arrays import Floats, Ints
 from stockboost.checks import check_number
 from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares
-from stockboost.learners.boosting import (
+from stockboost.learners.description import Note, Part
+from stockboost.learners.formulas import Formula, Scale, TreeSum
+from stockboost.learners.gradient.boosting import (
     MAX_BINS,
     Boosting,
     BoostingSettings,
@@ -26,12 +28,10 @@ from stockboost.learners.boosting import (
     output_count,
     stump_rate,
 )
-from stockboost.learners.categories import Categories
-from stockboost.learners.description import Note, Part
-from stockboost.learners.formulas import Formula, Scale, TreeSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
-from stockboost.learners.nodes import Ensemble, Nodes, read_nodes
 from stockboost.learners.tree import Tree
+from stockboost.learners.trees.categories import Categories
+from stockboost.learners.trees.nodes import Ensemble, Nodes, read_nodes
 from stockboost.messages import counted
 
 MAX_DEPTH = 32

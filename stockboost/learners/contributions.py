@@ -5,11 +5,11 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from stockboost.arrays import Floats
-from stockboost.learners.adaboost_regression import weighted_median
 from stockboost.learners.formulas import Formula, LinearSum, TermSum, TreeSum, WeightedVote
-from stockboost.learners.joining import join_trees
 from stockboost.learners.projection import Projection
-from stockboost.learners.votes import by_class, member_ballots
+from stockboost.learners.trees.joining import join_trees
+from stockboost.learners.voting.regression import weighted_median
+from stockboost.learners.voting.votes import by_class, member_ballots
 
 
 class Contributions(NamedTuple):

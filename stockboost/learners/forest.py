@@ -15,7 +15,6 @@ from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
 from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares, check_threshold, most_likely
-from stockboost.learners.categories import Categories
 from stockboost.learners.description import (
     Note,
     OutOfBagScore,
@@ -25,8 +24,9 @@ from stockboost.learners.description import (
 )
 from stockboost.learners.formulas import Formula, TreeSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
-from stockboost.learners.target_encoding import columns_to_encode, encode_categories
 from stockboost.learners.tree import MOST_MEMBERS, Tree, TreeLearner, TreeSettings
+from stockboost.learners.trees.categories import Categories
+from stockboost.learners.trees.target_encoding import columns_to_encode, encode_categories
 from stockboost.messages import counted
 from stockboost.progress import progress
 from stockboost.threads import in_parallel

@@ -25,7 +25,7 @@ from stockboost.learners.interface import Answers, Fitted, Learner, Names, Setti
 from stockboost.learners.pca import ComponentRule, check_component_rule, components_to_keep
 from stockboost.learners.projection import Projection
 from stockboost.learners.registry import Projector
-from stockboost.learners.scatter import (
+from stockboost.learners.solvers.scatter import (
     NEGLIGIBLE_VARIANCE,
     Axes,
     axes_of_covariance,

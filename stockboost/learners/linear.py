@@ -14,7 +14,7 @@ from stockboost.learners.base import Examples, as_shares, checked_features, fini
 from stockboost.learners.description import Coefficients, Part
 from stockboost.learners.formulas import Formula, LinearSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
-from stockboost.learners.scatter import gram, near_origin, refuse_gaps, weighted_rows
+from stockboost.learners.solvers.scatter import gram, near_origin, refuse_gaps, weighted_rows
 from stockboost.tables.preprocessing import varies
 
 #: Added to the penalty, relative to each diagonal entry, so that duplicate columns share their coefficient.

@@ -22,7 +22,7 @@ from stockboost.learners.base import (
 from stockboost.learners.description import Coefficients, Part, Threshold
 from stockboost.learners.formulas import Formula, LinearSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
-from stockboost.learners.logistic_solver import class_probabilities, minimise_log_loss
+from stockboost.learners.solvers.log_loss import class_probabilities, minimise_log_loss
 
 _ENOUGH_ROWS_PER_FEATURE = 20
 

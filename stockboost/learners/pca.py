@@ -12,7 +12,7 @@ from stockboost.learners.base import Examples, as_shares
 from stockboost.learners.interface import Settings
 from stockboost.learners.projection import Projection
 from stockboost.learners.registry import Projector
-from stockboost.learners.scatter import (
+from stockboost.learners.solvers.scatter import (
     NEGLIGIBLE_VARIANCE,
     Axes,
     axes_of_covariance,

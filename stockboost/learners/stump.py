@@ -4,7 +4,7 @@
 different values, and both directions. Ties go to the first feature, then to the lowest threshold.
 
 It finds every stump of `learn`. A table that is long, has gaps or has more than two classes is searched in
-`stump_searches.py`.
+`stumps/searches.py`.
 """
 
 import math
@@ -17,8 +17,8 @@ from stockboost.arrays import Floats, Ints
 from stockboost.engine.deferred import compiled_on_first_call
 from stockboost.jsonio.fields import Field, finite_threshold
 from stockboost.learners.base import Examples
-from stockboost.learners.base_stump import BaseStump, StumpSettings
 from stockboost.learners.interface import Learner, Names
+from stockboost.learners.stumps.fitted import BaseStump, StumpSettings
 from stockboost.learners.terms import Axis
 
 #: Errors closer than this are tied, so that rounding never picks the winner.
@@ -149,7 +149,7 @@ class Stump(BaseStump):
 def fit_stump(
     examples: Examples, settings: StumpSettings | None = None, *, seed: int = 0, jobs: int | None = None
 ) -> BaseStump:
-    from stockboost.learners.stump_searches import search_for  # which builds on this module
+    from stockboost.learners.stumps.searches import search_for  # which builds on this module
 
     examples = examples.learnable().of_classes("A stump")
     weights = examples.row_weights()

@@ -20,12 +20,12 @@ from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
 from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares
-from stockboost.learners.categories import Categories
 from stockboost.learners.description import Part, TreeRules
 from stockboost.learners.formulas import Formula, Scale, TreeSum
 from stockboost.learners.interface import Answers, Fitted, Learner, Names, Settings
-from stockboost.learners.nodes import Nodes, read_nodes
-from stockboost.learners.target_encoding import encode_categories
+from stockboost.learners.trees.categories import Categories
+from stockboost.learners.trees.nodes import Nodes, read_nodes
+from stockboost.learners.trees.target_encoding import encode_categories
 
 if TYPE_CHECKING:
     from stockboost.engine.traversal import PackedTrees
@@ -225,7 +225,7 @@ class TreeLearner:
     def grow(self, weights: Floats, seed: int = 0) -> Tree:
         """A tree on the rows whose weight is above zero."""
         from stockboost.engine import grower
-        from stockboost.engine.exact_search import ExactSearch
+        from stockboost.engine.exact_search import ExactSplitSearch
 
         criterion, rows = self._criterion, np.flatnonzero(weights > 0).astype(np.uint32)
         if self._leaf_fraction:
@@ -235,7 +235,7 @@ class TreeLearner:
             grower.max_nodes(size, self._limits), criterion.outputs, self._categories.set_bytes
         )
         growth = grower.new_growth(self._table, self._limits, nodes, rows, np.empty_like(rows))
-        search = ExactSearch.create(criterion, self._target, weights, self.features.shape[1], size)
+        search = ExactSplitSearch.create(criterion, self._target, weights, self.features.shape[1], size)
         root = grower.root_branch(search, size, size, seed)
         if (
             grower.is_large(size, columns) and not self._in_forest

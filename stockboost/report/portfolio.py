@@ -35,9 +35,9 @@ def portfolio_report(assessment: Assessment, ranking: Ranking | None, files: Seq
     accounts = assessment.accounts
     dates, market = accounts.dates, accounts.market
     curves = [
-        parts.Curve("Portfolio", accounts.equity),
-        parts.Curve("All held equally", assessment.baseline.equity),
-        parts.Curve("Without costs", assessment.equity_without_costs),
+        parts.EquityCurve("Portfolio", accounts.equity),
+        parts.EquityCurve("All held equally", assessment.baseline.equity),
+        parts.EquityCurve("Without costs", assessment.equity_without_costs),
     ]
     verdict, latest = _verdict(assessment), _latest_weights(assessment)
     sections: list[Section] = [parts.comparison_table(dates, curves), parts.equity_chart(dates, curves)]

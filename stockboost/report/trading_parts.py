@@ -34,14 +34,14 @@ _COMPARED = {
 }
 
 
-class Curve(NamedTuple):
+class EquityCurve(NamedTuple):
     """Where several are given, the first is the strategy's and the second its baseline's."""
 
     name: str
     equity: Floats
 
 
-def comparison_table(dates: np.ndarray, curves: Sequence[Curve]) -> Table:
+def comparison_table(dates: np.ndarray, curves: Sequence[EquityCurve]) -> Table:
     figures = [equity_figures(dates, curve.equity) for curve in curves]
     if dates[-1] - dates[0] < np.timedelta64(90, "D"):  # a few weeks say nothing of a year
         figures = [own | {"growth_rate": np.nan} for own in figures]
@@ -51,12 +51,12 @@ def comparison_table(dates: np.ndarray, curves: Sequence[Curve]) -> Table:
     return Table("", ["", *(title for title, _ in _COMPARED.values())], rows, dict(_COMPARED.values()))
 
 
-def yearly_data(dates: np.ndarray, curves: Sequence[Curve]) -> list[dict[str, Any]]:
+def yearly_data(dates: np.ndarray, curves: Sequence[EquityCurve]) -> list[dict[str, Any]]:
     own, baseline = (returns_by_year(dates, curve.equity) for curve in curves[:2])
     return [{"year": year, "return": own[year], "buy_and_hold": baseline[year]} for year in own.index]
 
 
-def yearly_table(dates: np.ndarray, curves: Sequence[Curve], page_only: bool = False) -> Table:
+def yearly_table(dates: np.ndarray, curves: Sequence[EquityCurve], page_only: bool = False) -> Table:
     names = [curve.name for curve in curves[:2]]
     rows = [[str(row["year"]), row["return"], row["buy_and_hold"]] for row in yearly_data(dates, curves)]
     formats = dict.fromkeys(names, "+.1%")
@@ -115,7 +115,7 @@ def dividends_line(counted: int, of: int = 1) -> str:
     return f"Dividends are counted for the {counted:,} of {of:,} tickers that have an adjusted close."
 
 
-def equity_chart(dates: np.ndarray, curves: Sequence[Curve], note: str = "") -> Chart:
+def equity_chart(dates: np.ndarray, curves: Sequence[EquityCurve], note: str = "") -> Chart:
     lowest, highest = min(curve.equity.min() for curve in curves), max(curve.equity.max() for curve in curves)
     is_log = lowest > 0 and highest >= LOG_SCALE_RATIO * lowest
 

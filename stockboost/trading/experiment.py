@@ -43,7 +43,7 @@ class Experiment:
     def run(
         self, loaded: Loaded, jobs: int | None = None, alone: bool = True
     ) -> tuple[Backtest, TrainingBars | None]:
-        """The backtest and, if its signals were learnt, what from."""
+        """The backtest and, if its signals were learned, what from."""
         period, instrument = bars_between(loaded.bars, self.first, self.last), loaded.instrument
         bars, plan, training = loaded.bars[: period.stop], self.trading.plan(instrument), None
         stop, target = plan.cells[0] if len(plan.cells) == 1 else (None, None)

@@ -76,7 +76,7 @@ class Extras:
         """The latest row known at each bar's close, and the first bar that has one."""
         if self.own is None:
             raise StockboostError(
-                f"The strategy learnt from {some(settings.own_columns)}. Give them with --features."
+                f"The strategy learned from {some(settings.own_columns)}. Give them with --features."
             )
         assert self.own.tickers is None, "choose an instrument with `of`"
         with naming_file(Path(self.own.name)):
@@ -93,7 +93,7 @@ class Extras:
         for name in settings.others:
             if name not in self.others:
                 raise StockboostError(
-                    f"The strategy learnt from the returns of {name}. Give its bars with --with."
+                    f"The strategy learned from the returns of {name}. Give its bars with --with."
                 )
             dates, closes = (self.others[name][role].to_numpy() for role in ("date", "close"))
             _check_overlap(name, dates, bars)

@@ -85,7 +85,7 @@ class StrategyOnBars:
             self.features, self.warm_up = compute_features(self.bars, self.inputs.features, own_extras)
         if self.instrument.name != self.inputs.ticker:
             notices.info(
-                f"The model learnt from {self.inputs.ticker}; these bars are of {self.instrument.name}."
+                f"The model learned from {self.inputs.ticker}; these bars are of {self.instrument.name}."
             )
         zone = self.inputs.dead_zone
         dead_zone = parse_distance("dead_zone", zone, self.instrument) if zone else None
@@ -100,7 +100,7 @@ class StrategyOnBars:
         start = max(int((self.bars["date"] <= last).sum()) + self.horizon, self.warm_up)
         if stop - start < 2:
             raise TableError(
-                f"The strategy learnt from bars up to {self.model.training.last}, and too few of these are "
+                f"The strategy learned from bars up to {self.model.training.last}, and too few of these are "
                 "later. Give later bars, or save a strategy with an earlier --to."
             )
         forecast = Forecast.of_one_model(self.model, self.features[start:stop], jobs)
@@ -152,7 +152,7 @@ def _timeframe(traded: pd.DataFrame, seconds: int) -> int | None:
         return None
     if seconds > DAY or seconds % own:
         raise TableError(
-            f"These bars are {timeframe_name(own)} long, but the model learnt from bars of "
+            f"These bars are {timeframe_name(own)} long, but the model learned from bars of "
             f"{timeframe_name(seconds)}. Give bars of that length."
         )
     return seconds

@@ -1,6 +1,6 @@
 """What an indicator's values are measured in, and how to make them comparable across years and instruments.
 
-Later prices and volumes leave the range that a model learnt from, so a feature should be free of both.
+Later prices and volumes leave the range that a model learned from, so a feature should be free of both.
 """
 
 from collections.abc import Mapping

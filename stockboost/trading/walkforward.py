@@ -61,7 +61,7 @@ class Refit(NamedTuple):
     trained_to: np.datetime64
     #: The rows that it predicted.
     rows: slice
-    #: Why nothing could be learnt, if so. Its rows then have no prediction.
+    #: Why nothing could be learned, if so. Its rows then have no prediction.
     idle: str | None
 
 
@@ -217,7 +217,7 @@ class _Calendar:
         self._all_ready = np.maximum.accumulate(self._date_ready)
 
     def time_with_labels_of(self, count: int) -> int:
-        """The first time at which `count` dates can be learnt from, or a time past the end."""
+        """The first time at which `count` dates can be learned from, or a time past the end."""
         return int(np.sort(self._date_ready)[count - 1]) if count <= len(self.dates) else len(self.dates)
 
     def training_rows(self, time: int, window: int | None) -> Ints:

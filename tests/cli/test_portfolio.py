@@ -14,16 +14,16 @@ def prices(tmp_path):
 
 def test_a_learners_files_replay_to_the_same_figures(cli, prices):
     files = ["--holdings", "weights.csv", "--equity", "equity.csv", "--trades", "trades.csv"]
-    learnt = json.loads(
+    learned = json.loads(
         cli("portfolio", prices, "--learner", "lda", "--top", 3, *files, "--format", "json").stdout
     )
     replayed = json.loads(cli("portfolio", prices, "--weights", "weights.csv", "--format", "json").stdout)
     for key in ("figures", "buy_and_hold"):
-        assert replayed[key] == pytest.approx(learnt[key])
-    assert (learnt["edge"], len(learnt["latest_weights"])) == (False, 3)
-    assert len(pd.read_csv("trades.csv")) == learnt["figures"]["trades"]
+        assert replayed[key] == pytest.approx(learned[key])
+    assert (learned["edge"], len(learned["latest_weights"])) == (False, 3)
+    assert len(pd.read_csv("trades.csv")) == learned["figures"]["trades"]
     assert pd.read_csv("equity.csv")["equity"].iloc[-1] == pytest.approx(
-        10_000 + learnt["figures"]["net_profit"]
+        10_000 + learned["figures"]["net_profit"]
     )
 
 

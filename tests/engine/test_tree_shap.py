@@ -9,7 +9,7 @@ from stockboost.engine.joined import JoinedTrees
 from stockboost.engine.tree_shap import tree_shap
 from stockboost.learners.base import Examples
 from stockboost.learners.forest import ForestSettings, fit_forest
-from stockboost.learners.joining import join_trees
+from stockboost.learners.trees.joining import join_trees
 
 
 def forest_and_rows(columns, depth, categories=()):

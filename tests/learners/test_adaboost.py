@@ -6,13 +6,14 @@ import pytest
 from sklearn import ensemble, naive_bayes, neighbors, tree
 
 from stockboost.errors import StockboostError
-from stockboost.learners import adaboost_regression, stump_searches
 from stockboost.learners.adaboost import AdaBoost, boost, fit_adaboost
-from stockboost.learners.adaboost_regression import boost_regression, weighted_median
 from stockboost.learners.base import CannotBoostError, Examples
 from stockboost.learners.interface import Names
 from stockboost.learners.stump import Stump
-from stockboost.learners.weak import AdaBoostSettings, weak_learner
+from stockboost.learners.stumps import searches
+from stockboost.learners.voting import regression
+from stockboost.learners.voting.regression import boost_regression, weighted_median
+from stockboost.learners.voting.weak import AdaBoostSettings, weak_learner
 from tests.learners.brute_force import awkward_table, least_stump_error
 
 SIX = Examples(np.arange(1.0, 7)[:, None], np.array([1, 1, 0, 1, 0, 0]), 2)
@@ -68,7 +69,7 @@ def test_the_searches_still_find_the_best_stump_after_thousands_of_rounds(n_clas
 
 
 def test_a_large_table_gives_the_same_model_on_one_thread_and_two(monkeypatch):
-    monkeypatch.setattr(stump_searches, "_CELLS_A_THREAD", 1000)
+    monkeypatch.setattr(searches, "_CELLS_A_THREAD", 1000)
     features, target, _ = awkward_table(1, 6000, 31, 3)
     one, two = (
         fit_adaboost(Examples(features, target, 3), AdaBoostSettings(20), jobs=jobs) for jobs in (1, 2)
@@ -217,7 +218,7 @@ def test_regression_predicts_in_blocks(monkeypatch):
     rows, sizes = np.random.default_rng(0).normal(size=(8000, 1)), [1, 2, 30, 60]
     answers = np.column_stack([member.predict(rows) for member in model.members])
     assert answers.shape == (8000, 60)
-    monkeypatch.setattr(adaboost_regression, "_BLOCK", 20_000)
+    monkeypatch.setattr(regression, "_BLOCK", 20_000)
     tracemalloc.start()
     stages = [predicted for predicted, _ in model.staged(rows, sizes)]
     peak = tracemalloc.get_traced_memory()[1]

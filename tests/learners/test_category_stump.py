@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from stockboost.jsonio.fields import CorruptModelError, Field
 from stockboost.learners.adaboost import AdaBoostSettings, fit_adaboost
 from stockboost.learners.base import Examples
-from stockboost.learners.category_stump import CategoryColumn, CategoryStump
 from stockboost.learners.interface import Names
 from stockboost.learners.stump import fit_stump
+from stockboost.learners.stumps.categorical import CategoryColumn, CategoryStump
 from tests.learners.brute_force import awkward_table, least_stump_error
 
 NAMES = Names(["size", "colour"], ["no", "yes"], [(), ("blue", "green", "red")])

@@ -8,7 +8,7 @@ from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples
 from stockboost.learners.interface import Names
 from stockboost.learners.stump import ExactSearch, Stump, fit_stump
-from stockboost.learners.stump_searches import BinnedSearch, SearchWithGaps
+from stockboost.learners.stumps.searches import BinnedSearch, SearchWithGaps
 from tests.learners.brute_force import awkward_table, least_stump_error
 
 NAN = np.nan

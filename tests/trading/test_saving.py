@@ -128,7 +128,7 @@ def test_the_models_ticker_is_taken_from_a_file_of_many(trained):
 
 
 def test_bars_of_another_length_are_refused(trained):
-    with pytest.raises(StockboostError, match="1d long, but the model learnt from bars of 4h"):
+    with pytest.raises(StockboostError, match="1d long, but the model learned from bars of 4h"):
         latest(wandering(100, every="D"), trained(timeframe="4h"))
 
 

@@ -10,7 +10,7 @@ from stockboost.errors import StockboostError
 from stockboost.inputs import Baskets
 from stockboost.learners.formulas import scale_of
 from stockboost.learners.model import Model
-from stockboost.learners.votes import simplified
+from stockboost.learners.voting.votes import simplified
 from stockboost.modelfile.onnx.answers import class_numbers, probabilities_of
 from stockboost.modelfile.onnx.graph import DOUBLE, INT64, Graph
 from stockboost.modelfile.onnx.inputs import NUMBERS, features_of, text_input_names

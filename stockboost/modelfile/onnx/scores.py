@@ -5,7 +5,7 @@ from typing import cast
 import numpy as np
 
 from stockboost.learners.formulas import Formula, LinearSum, TermSum, TreeSum, WeightedVote
-from stockboost.learners.votes import by_class, member_ballots
+from stockboost.learners.voting.votes import by_class, member_ballots
 from stockboost.modelfile.onnx.graph import INT32, Graph, Tensor
 from stockboost.modelfile.onnx.terms import sum_of_terms
 from stockboost.modelfile.onnx.trees import TreeInputs, TreeTables

@@ -11,9 +11,9 @@ import numpy as np
 
 from stockboost.arrays import Floats
 from stockboost.engine.joined import JoinedTrees
-from stockboost.learners.categories import Categories
-from stockboost.learners.joining import join_trees
 from stockboost.learners.tree import Tree
+from stockboost.learners.trees.categories import Categories
+from stockboost.learners.trees.joining import join_trees
 from stockboost.modelfile.onnx.graph import DOUBLE, INT32, Graph, Tensor
 
 #: Trees are walked this many at a time, so that a runtime's memory does not grow with rows times trees.

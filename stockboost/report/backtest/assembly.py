@@ -35,14 +35,17 @@ _FIGURES = {
 def backtest_report(test: Backtest, sources: Sequence[str]) -> Report:
     """`sources` name what was read."""
     trades, folds, hours = test.trade_list(), _fold_rows(test), by_hour(test)
-    curves = [parts.Curve("Strategy", test.run.equity), parts.Curve("Buy-and-hold", test.buy_and_hold.equity)]
+    curves = [
+        parts.EquityCurve("Strategy", test.run.equity),
+        parts.EquityCurve("Buy-and-hold", test.buy_and_hold.equity),
+    ]
     sections: list[Section] = [
         f"{test.instrument.name}, {len(test.dates):,} bars from {span(test, test.period)}, "
         f"{test.signals.source}. {terms(test)}",
         parts.comparison_table(test.dates, curves),
         parts.equity_chart(
             test.dates,
-            [*curves, parts.Curve("Without costs", test.without_costs.equity)],
+            [*curves, parts.EquityCurve("Without costs", test.without_costs.equity)],
             "At each close. Without costs is the same signals with no spread, slippage or commission.",
         ),
     ]

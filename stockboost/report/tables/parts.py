@@ -26,7 +26,7 @@ from stockboost.learners.formulas import TermSum, WeightedVote
 from stockboost.learners.model import Model
 from stockboost.learners.projection import Projection
 from stockboost.learners.tree import Tree
-from stockboost.learners.votes import simplified
+from stockboost.learners.voting.votes import simplified
 from stockboost.messages import counted
 from stockboost.report.document import Chart, Listing, Section, Table, number_text
 from stockboost.report.tables.charts import scree_chart

@@ -64,7 +64,7 @@ def rank_market(
     seed: int = 0,
     jobs: int | None = None,
 ) -> Ranking:
-    """Score every ticker at each rebalance from `first_bar` on, by models that learnt from earlier ones."""
+    """Score every ticker at each rebalance from `first_bar` on, by models that learned from earlier ones."""
     rebalances = strategy.interval.closing_bars(market.dates)
     if np.count_nonzero(rebalances >= first_bar) < 2:
         raise StockboostError(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from stockboost.report.trading_parts import Curve, equity_chart, outline
+from stockboost.report.trading_parts import EquityCurve, equity_chart, outline
 from tests.trading.markets import saved, spelt, wandering
 
 
@@ -19,7 +19,7 @@ def test_thinning_keeps_the_ends_and_the_extremes():
 @pytest.mark.parametrize(("last", "scale"), [(300, "linear"), (5000, "log"), (-5, "linear")])
 def test_equity_that_spans_decades_is_on_a_log_scale(last, scale):
     figure, dates = Figure(), np.arange("2000", "2003", dtype="datetime64[Y]")
-    equity_chart(dates, [Curve("Strategy", np.array([100.0, 200, last]))]).draw(figure)
+    equity_chart(dates, [EquityCurve("Strategy", np.array([100.0, 200, last]))]).draw(figure)
     assert figure.axes[0].get_yscale() == scale
 
 

@@ -169,10 +169,10 @@ def test_being_long_in_a_boom_is_not_looking_ahead():
 
 
 def test_the_holdings_as_a_table_of_weights_give_the_same_result():
-    learnt = sb.portfolio(PLANTED, learner="lda", top=4, bottom=2)
-    replayed = sb.portfolio(PLANTED, weights=learnt.holdings)
-    assert replayed.equity.equals(learnt.equity)
-    assert (replayed.edge, replayed.to_dict()["luck"]) == (True, learnt.to_dict()["luck"])
+    learned = sb.portfolio(PLANTED, learner="lda", top=4, bottom=2)
+    replayed = sb.portfolio(PLANTED, weights=learned.holdings)
+    assert replayed.equity.equals(learned.equity)
+    assert (replayed.edge, replayed.to_dict()["luck"]) == (True, learned.to_dict()["luck"])
 
 
 def test_a_few_lucky_changes_are_too_few():

@@ -1,4 +1,4 @@
-"""What stumps on numbers (`stump.py`) and on categories (`category_stump.py`) share as fitted models."""
+"""What stumps on numbers (`stump.py`) and on categories (`categorical.py`) share as fitted models."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -84,8 +84,8 @@ class BaseStump(Fitted):
 
     @classmethod
     def from_json(cls, field: Field, names: Names) -> Self:
-        from stockboost.learners.category_stump import CategoryStump  # both subclass this class
         from stockboost.learners.stump import Stump
+        from stockboost.learners.stumps.categorical import CategoryStump  # both subclass this class
 
         read = CategoryStump.read if field.optional("categories") else Stump.read
         return cast(Self, read(field, names).as_model(len(names.features)))

@@ -13,7 +13,7 @@ from stockboost.learners.base import Examples, as_shares
 from stockboost.learners.external import ExternalSettings, fit_external, learner_for
 from stockboost.learners.interface import Fitted, Settings
 from stockboost.learners.logistic import LogisticSettings, solve_logistic
-from stockboost.learners.stump_searches import search_for
+from stockboost.learners.stumps.searches import search_for
 from stockboost.learners.tree import MOST_MEMBERS, TreeLearner, TreeSettings
 
 #: From row weights that sum to 1, to a model and its answer for each training row.

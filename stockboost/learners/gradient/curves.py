@@ -10,8 +10,8 @@ import numpy as np
 from stockboost.arrays import Bools, Floats, Ints
 from stockboost.jsonio.fields import LARGEST
 from stockboost.learners.base import Examples, as_shares
-from stockboost.learners.nodes import Ensemble
 from stockboost.learners.terms import Axis, Term
+from stockboost.learners.trees.nodes import Ensemble
 
 #: Significant digits that are kept, so that a person can read the model file.
 _POINT_DIGITS, _SHARE_DIGITS, _CUT_DIGITS = 6, 4, 12

@@ -20,9 +20,9 @@ from stockboost.errors import StockboostError
 from stockboost.learners.base import Examples, as_shares, softmax
 from stockboost.learners.holdout import Holdout, holdouts
 from stockboost.learners.interface import Answers, Settings
-from stockboost.learners.nodes import Ensemble, Nodes
-from stockboost.learners.target_encoding import encode_categories
 from stockboost.learners.tree import MOST_MEMBERS
+from stockboost.learners.trees.nodes import Ensemble, Nodes
+from stockboost.learners.trees.target_encoding import encode_categories
 from stockboost.progress import progress
 from stockboost.threads import in_parallel
 

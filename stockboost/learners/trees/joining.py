@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stockboost.engine.joined import JoinedTrees
-from stockboost.learners.nodes import Ensemble, Nodes
+from stockboost.learners.trees.nodes import Ensemble, Nodes
 
 
 def join_trees(trees: Sequence[Nodes]) -> JoinedTrees:

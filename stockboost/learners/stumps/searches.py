@@ -9,9 +9,9 @@ import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.learners.base import CannotBoostError, Examples
-from stockboost.learners.base_stump import BaseStump
-from stockboost.learners.category_stump import CategoryColumn
 from stockboost.learners.stump import TIE, ExactSearch, Stump, thresholds_between
+from stockboost.learners.stumps.categorical import CategoryColumn
+from stockboost.learners.stumps.fitted import BaseStump
 from stockboost.threads import core_count, in_parallel
 
 #: Up to this many rows every threshold is tried: of two classes, and of more, which cost more for each.
@@ -21,12 +21,12 @@ MOST_BINS = 255
 _CELLS_A_THREAD = 3_000_000
 
 
-class Search(Protocol):
+class StumpSearch(Protocol):
     def best(self, weights: Floats) -> tuple[BaseStump, Ints]:
         """The best stump under `weights`, which sum to 1, and its class for each training row."""
 
 
-def search_for(examples: Examples, jobs: int | None = None) -> Search:
+def search_for(examples: Examples, jobs: int | None = None) -> StumpSearch:
     features = examples.features
     if not _any_feature_varies(features):
         raise CannotBoostError("Every feature is constant, so no stump can tell the rows apart.")
@@ -35,7 +35,7 @@ def search_for(examples: Examples, jobs: int | None = None) -> Search:
     return _number_search(features, examples.target, examples.n_classes, jobs)
 
 
-def _number_search(features: Floats, classes: Ints, n_classes: int, jobs: int | None) -> Search:
+def _number_search(features: Floats, classes: Ints, n_classes: int, jobs: int | None) -> StumpSearch:
     n_rows = len(classes)
     if n_classes == 2 and n_rows <= EXACT_ROWS:
         return (SearchWithGaps if np.isnan(features).any() else ExactSearch)(features, classes)

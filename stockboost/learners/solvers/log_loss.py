@@ -13,8 +13,8 @@ import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.learners.base import Examples, as_shares, softmax
-from stockboost.learners.lbfgs import Preconditioner, minimise
-from stockboost.learners.scatter import near_origin, refuse_gaps, row_blocks, weighted_rows
+from stockboost.learners.solvers.lbfgs import Preconditioner, minimise
+from stockboost.learners.solvers.scatter import near_origin, refuse_gaps, row_blocks, weighted_rows
 from stockboost.tables.preprocessing import varies
 
 #: Stands in for no penalty, per unit of variance, and keeps the coefficients of separable classes finite.

@@ -11,8 +11,8 @@ import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.jsonio.fields import Field
-from stockboost.learners.base_stump import BaseStump
 from stockboost.learners.interface import Names
+from stockboost.learners.stumps.fitted import BaseStump
 from stockboost.learners.terms import Axis
 
 #: Up to this many categories can be parted in about as many ways as a column of numbers has thresholds.

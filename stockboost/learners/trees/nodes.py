@@ -11,7 +11,7 @@ import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
 from stockboost.jsonio.fields import LARGEST, Field, finite_threshold
-from stockboost.learners.categories import Categories
+from stockboost.learners.trees.categories import Categories
 
 if TYPE_CHECKING:
     from stockboost.engine.growth import NodeArrays

@@ -10,9 +10,9 @@ import numpy as np
 
 from stockboost.arrays import Floats
 from stockboost.learners.base import Examples, as_shares, checked_features
-from stockboost.learners.committee import Committee, Round
 from stockboost.learners.interface import Answers
-from stockboost.learners.weak import LEAST_ERROR, LEAST_WEIGHT, AdaBoostSettings, WeakLearner
+from stockboost.learners.voting.committee import Committee, Round
+from stockboost.learners.voting.weak import LEAST_ERROR, LEAST_WEIGHT, AdaBoostSettings, WeakLearner
 
 #: Predictions are made in blocks of about this many numbers.
 _BLOCK = 2_000_000

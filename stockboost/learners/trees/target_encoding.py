@@ -6,8 +6,8 @@ import numpy as np
 
 from stockboost.arrays import Floats, Ints
 from stockboost.learners.base import Examples
-from stockboost.learners.categories import Categories
 from stockboost.learners.holdout import assign_folds
+from stockboost.learners.trees.categories import Categories
 
 #: A column is split by sets if it has this few categories, or up to MAX_SET with enough rows for each.
 SMALL_SET, MAX_SET, ROWS_PER_CATEGORY = 32, 255, 100

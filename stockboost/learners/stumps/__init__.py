@@ -1,0 +1,1 @@
+"""What `stump.py` leaves out: missing values, bins, categories, and how a stump is reported."""
