@@ -60,8 +60,8 @@ class TrainedModel(Result):
     ) -> pd.DataFrame:
         """A row for each row: the columns in `keep`, the prediction, and each class's probability.
 
-        A strategy's model takes price bars, and gives its signal for the latest. If it learned from `features`
-        or `with_`, it needs them again. For `explain` and `explain_class`, see `explain`.
+        A strategy's model takes price bars, and gives its signal for the latest. If it learned from
+        `features` or `with_`, it needs them again. For `explain` and `explain_class`, see `explain`.
         """
         model, options, keep = self.model, Keywords(reading, ReadOptions)[ReadOptions], names_in(keep)
         explain = explain or explain_class is not None
@@ -133,7 +133,7 @@ def export(model: ModelLike, output: FilePath, *, strings: bool | None = None) -
     """
     refuse_overwriting(paths_among(model), [Path(output)])
     if find_spec("onnx") is None:
-        raise StockboostError("Exporting needs the onnx package: pip install 'onnx>=1.17'")
+        raise StockboostError("Exporting needs the extra `onnx`: pip install 'onnx>=1.17'")
     from stockboost.modelfile.onnx import to_onnx
     from stockboost.report.export import export_report
 

@@ -61,12 +61,8 @@ def _informative(frame: pd.DataFrame, candidates: list[str], barred: dict[str, s
     allowed = [name for name in candidates if name not in barred]
     counts = frame.count().to_dict()
     useless = {name: why for name in allowed if (why := _why_useless(frame, name, counts[name]))}
-    if (
-        len(allowed) == 1
-        and not is_named_as_identifier(allowed[0], frame)
-        and frame[allowed[0]].dtype.kind in "iu"
-    ):
-        useless = {}  # x = 1, 2, 3, ... with nothing beside it is the measurement
+    if len(allowed) == 1 and _may_be_measured(frame, allowed[0]):
+        useless = {}  # with nothing beside it, even x = 1, 2, 3, ... is the measurement
     reasons = {name: why for name in candidates if (why := barred.get(name) or useless.get(name))}
     if reasons:
         groups: dict[str, list[str]] = {}
@@ -75,6 +71,11 @@ def _informative(frame: pd.DataFrame, candidates: list[str], barred: dict[str, s
         left_out = "; ".join(f"{some(names, 12)} ({why})" for why, names in groups.items())
         notices.info(f"Not used as features: {left_out}.{' --use names the columns to use.' * bool(useless)}")
     return [name for name in candidates if name not in reasons]
+
+
+def _may_be_measured(frame: pd.DataFrame, name: str) -> bool:
+    column = frame[name]
+    return column.dtype.kind in "iuf" and column.count() > 0 and not is_named_as_identifier(name, frame)
 
 
 def _differs_only_by_rounding(column: pd.Series) -> bool:

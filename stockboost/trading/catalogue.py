@@ -147,7 +147,9 @@ def choose_indicator(typed: str) -> ChosenIndicator:
 def _from_talib(name: str) -> TalibIndicator:
     ours = f"Stockboost's own are {', '.join(OURS)}."
     if not find_spec("talib"):
-        raise StockboostError(f"The indicator {quoted(name)} needs TA-Lib: pip install TA-Lib. {ours}")
+        raise StockboostError(
+            f"The indicator {quoted(name)} needs the extra `talib`: pip install TA-Lib. {ours}"
+        )
     from stockboost.trading.talib_indicators import TALIB_NAMES, TalibIndicator
 
     if name.removeprefix(TALIB_PREFIX) not in TALIB_NAMES:

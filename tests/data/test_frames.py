@@ -150,5 +150,5 @@ def test_parquet_reads_as_its_frame_does(history, people, tmp_path):
 
 def test_parquet_names_its_extra(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(StockboostError, match=r"stockboost\[parquet\]"):
+    with pytest.raises(StockboostError, match="extra `parquet`: pip install pyarrow"):
         sb.read_table(write(b"PAR1\x15\0", "t.parquet"))

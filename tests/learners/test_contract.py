@@ -9,7 +9,6 @@ from stockboost.evaluation.applying import prediction_table
 from stockboost.learners.pipeline import fit_model
 from stockboost.learners.registry import BUILT_IN
 from stockboost.modelfile import load_model, model_to_json, save_model
-from stockboost.tables.dataset import Roles
 from tests.generated import KINDS, fit_kind, orchard
 
 CLASSIFIERS = [name for name, (target, _) in KINDS.items() if target in ("ripe", "variety")]
@@ -103,8 +102,7 @@ def test_the_users_own_labels_survive_saving(name, labels, tmp_path):
 @pytest.mark.parametrize("pair", [(16777216.0, 16777217.0), (1.0, np.nextafter(1.0, 2)), (-1e308, 1e308)])
 def test_neighbouring_values_stay_apart_after_reloading(name, pair, tmp_path):
     frame = pd.DataFrame({"x": pair, "y": ["a", "b"]})
-    roles = Roles(use=("x",))  # otherwise a column that differs only by rounding is left out
-    save_model(fit_model(frame, "y", KINDS[name][1], roles=roles), tmp_path / "model.json")
+    save_model(fit_model(frame, "y", KINDS[name][1]), tmp_path / "model.json")
     assert load_model(tmp_path / "model.json").predict(frame).tolist() == ["a", "b"]
 
 

@@ -141,7 +141,7 @@ def test_a_new_indicator_is_one_function_and_one_entry(monkeypatch):
 def test_without_talib_its_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "talib", None)
     assert len(sb.features(TRADED, indicators="default,volume")) == len(TRADED)
-    with pytest.raises(sb.StockboostError, match=r"needs TA-Lib: pip install 'stockboost\[talib\]'"):
+    with pytest.raises(sb.StockboostError, match="extra `talib`: pip install TA-Lib"):
         sb.features(TRADED, indicators="willr:33")
 
 
