@@ -1,8 +1,17 @@
-"""The search for a split in gradient boosting: histograms of residuals and hessians, scanned bin by bin.
+"""Histogram-based split finding, for gradient boosting.
 
-A row's residual is the negative gradient of its loss. Sums are whole numbers, so that they are exact in any
-order, and one child's histogram is its parent's less its sibling's. A cell is a pair: the sum of residuals,
-and the sum of hessians with the number of rows in its lowest bits. One instruction adds a row to both.
+A row's residual is the negative gradient of its loss. Residuals and hessians are scaled to integers (fixed
+point), so their sums are exact in any order, and a child's histogram is its parent's minus its sibling's.
+
+A histogram has a cell of two int64 for each bin. The row count is packed into the low bits of the second,
+so that one vector addition updates all three sums:
+
+    cell[RESIDUAL]   | sum of residuals                            |
+    cell[HESSIAN]    | sum of hessians | row count (`count_bits`)  |
+
+    hessian = cell[HESSIAN] >> count_bits        rows = cell[HESSIAN] & ((1 << count_bits) - 1)
+
+So `cell[HESSIAN]` is 0 only for an empty bin. Bin 0 holds the missing values.
 """
 
 from typing import NamedTuple, Self
@@ -18,40 +27,40 @@ from stockboost.engine.splits import NO_BIN, BinnedTable, CategoryOrder, NodeSpl
 RESIDUAL, HESSIAN = 0, 1
 #: Rows are added to a histogram this many at a time, so that they stay in the cache for all the columns.
 ROWS_PER_BLOCK = 2048
-#: A gain must beat the best by this factor, so that rounding never picks the winner.
-_BETTER = 1 + 1e-11
-_CACHE_LINE = 64
+#: A split's score must exceed the best so far by this factor, so that rounding never breaks a tie.
+_TIE_FACTOR = 1 + 1e-11
+_CACHE_LINE_BYTES = 64
 
 
 class Newton(NamedTuple):
-    """How sums become gains and values. Hessians are in the histograms' whole units."""
+    """The parameters of split scores and leaf values. Hessians and penalties are in fixed-point units."""
 
-    count_bits: int
+    count_bits: int  #: how many low bits of a cell's hessian hold its row count
     l2: float
-    min_hessian: float  #: of a child
-    #: Added to a category's hessian when categories are ordered, which keeps rare ones from the ends.
+    min_hessian: float  #: the smallest sum of hessians allowed in a child
+    #: Added to a category's hessian when categories are sorted, which shrinks rare ones towards the middle.
     category_l2: float
-    step_unit: float  #: a residual's unit over a hessian's
-    max_step: float
+    step_unit: float  #: converts a ratio of fixed-point sums, residual / hessian, to a real step
+    max_step: float  #: the limit on a Newton step's absolute value, before the learning rate
     learning_rate: float
-    #: The scores are kept as odds, which a leaf multiplies. That spares an exponential for each row.
+    #: Whether scores are stored as odds, not log-odds. That needs one exponential per leaf, not one per row.
     as_odds: bool
     #: A node tries about this many of a column's cuts, evenly spaced from a random start.
     cuts: int
 
 
 class BinnedSplitSearch(NamedTuple):
-    """Histograms and totals are kept by a node's position on the grower's stack."""
+    """The state of the search in one tree. A `position` is a node's index on the grower's stack."""
 
     newton: Newton
-    pairs: Ints  #: (rows, 2) what each row adds to a cell
-    scores: Floats  #: (rows,)
-    columns: Ints  #: those that this tree may use
+    pairs: Ints  #: (rows, 2) each row's residual and hessian, packed like a cell
+    scores: Floats  #: (rows,) the current predictions, which each new leaf updates
+    columns: Ints  #: the indices of the columns that this tree may use
     histograms: Ints  #: (positions, len(columns), bins, 2)
-    totals: Ints  #: (positions, 2)
+    totals: Ints  #: (positions, 2) the sum of `pairs` over each node's rows
     # Scratch space.
-    block_pairs: Ints  #: (ROWS_PER_BLOCK, 2)
-    ranked: Ints  #: (bins, 2) a histogram of categories, by rank
+    block_pairs: Ints  #: (ROWS_PER_BLOCK, 2) the `pairs` of one block of rows, made contiguous
+    ranked: Ints  #: (bins, 2) a categorical column's histogram, sorted by the categories' ranks
 
     def for_branch(self, position: int, _rows: int, positions: int) -> Self:
         """A search for another thread, whose stack starts with the node at `position`."""
@@ -64,7 +73,7 @@ class BinnedSplitSearch(NamedTuple):
 
 @inline
 def fill_histogram(table: BinnedTable, search: BinnedSplitSearch, members: Ints, position: int) -> None:
-    """Sum these rows into the histogram and the totals at `position`."""
+    """Build the histogram and the totals at `position` from the rows whose indices are `members`."""
     codes, columns, block_pairs, pairs = table.by_row, search.columns, search.block_pairs, search.pairs
     histogram = search.histograms[position]
     for at in range(len(columns)):
@@ -77,7 +86,7 @@ def fill_histogram(table: BinnedTable, search: BinnedSplitSearch, members: Ints,
         for at in range(len(block)):
             row = block[at]
             prefetch(codes, row * row_bytes)
-            prefetch(codes, row * row_bytes + min(row_bytes - unsigned(1), unsigned(_CACHE_LINE)))
+            prefetch(codes, row * row_bytes + min(row_bytes - unsigned(1), unsigned(_CACHE_LINE_BYTES)))
             residual, hessian = pairs[row, RESIDUAL], pairs[row, HESSIAN]
             block_pairs[at, RESIDUAL], block_pairs[at, HESSIAN] = residual, hessian
             residual_total, hessian_total = residual_total + residual, hessian_total + hessian
@@ -104,9 +113,11 @@ def fill_histogram(table: BinnedTable, search: BinnedSplitSearch, members: Ints,
 def hand_down(
     table: BinnedTable, search: BinnedSplitSearch, smaller: Ints, position: int, will_split: bool
 ) -> None:
-    """Give the larger child its parent's `position`, and the child of the `smaller` rows the next.
+    """Compute both children's histograms and totals, by histogram subtraction.
 
-    Children that will not be split need only their totals, which `best_split` has left at the next position.
+    `smaller` is the rows of the smaller child, which is summed into `position + 1`. Subtracting it from the
+    parent leaves the larger child at `position`. Unless the children `will_split`, only totals are needed,
+    and `best_split` has already stored the smaller child's.
     """
     totals, histograms = search.totals, search.histograms
     if will_split:
@@ -121,7 +132,7 @@ def hand_down(
 
 @inline
 def node_value(search: BinnedSplitSearch, position: int) -> float:
-    """A shrunken Newton step."""
+    """The Newton step, residual / (hessian + l2), clipped and multiplied by the learning rate."""
     newton, totals = search.newton, search.totals
     hessian = max((totals[position, HESSIAN] >> newton.count_bits) + newton.l2, 1.0)
     step = newton.step_unit * totals[position, RESIDUAL] / hessian
@@ -130,6 +141,7 @@ def node_value(search: BinnedSplitSearch, position: int) -> float:
 
 @inline
 def add_to_scores(search: BinnedSplitSearch, members: Ints, value: float) -> None:
+    """Add a leaf's value to its rows' scores. Odds are multiplied by its exponential instead."""
     scores = search.scores
     factor, addend = (np.exp(value), 0.0) if search.newton.as_odds else (1.0, value)
     for at in range(len(members)):
@@ -145,30 +157,43 @@ def best_split(
     min_rows: int,
     seed: int,
 ) -> NodeSplit:
-    """The split of greatest gain.
+    """The split with the greatest gain for the node at `position`. Its column is -1 if no split gains.
 
-    It leaves `order` as that of the split's column, and the smaller child's totals at the next position.
+    Side effects: `order` holds the ranks of the split's column if that is categorical, and
+    `search.totals[position + 1]` holds the smaller child's totals.
     """
     newton, histogram, totals = search.newton, search.histograms[position], search.totals
     residual, hessian = totals[position, RESIDUAL], totals[position, HESSIAN]
     count_mask = (1 << newton.count_bits) - 1
-    to_beat = _BETTER * float(residual) ** 2 / max((hessian >> newton.count_bits) + newton.l2, 1.0)
-    best, best_cut, best_missing_left = -1, 0, False
+    # A split must beat the score of the unsplit node.
+    best_score = _TIE_FACTOR * float(residual) ** 2 / max((hessian >> newton.count_bits) + newton.l2, 1.0)
+    best_at, best_cut, best_missing_left = -1, 0, False
     for at in range(len(search.columns)):
-        cells, last = _in_order(table, search, order, histogram[at], search.columns[at])
+        cells, last = _ordered_histogram(table, search, order, histogram[at], search.columns[at])
         spacing = 1 if table.categorical[search.columns[at]] else max(last // newton.cuts, 1)
         seed, offset = draw(seed, spacing)
+        # Try missing values on the right and then, if the node has any, on the left.
         for missing_left in range(1 + (cells[0, HESSIAN] > 0)):
-            to_beat, cut = _scan(
-                cells, last, offset + 1, spacing, missing_left, residual, hessian, newton, min_rows, to_beat
+            best_score, cut = _scan_cuts(
+                cells,
+                last,
+                offset + 1,
+                spacing,
+                missing_left,
+                residual,
+                hessian,
+                newton,
+                min_rows,
+                best_score,
             )
             if cut:
-                best, best_cut, best_missing_left = at, cut, missing_left > 0
-    if best < 0:
+                best_at, best_cut, best_missing_left = at, cut, missing_left > 0
+    if best_at < 0:
         return NodeSplit(-1, 0, 0, False)
 
-    column = signed(search.columns[best])
-    cells, last = _in_order(table, search, order, histogram[best], column)
+    # Sum the left child, and find the nearest non-empty bins `below` and `above` the cut.
+    column = signed(search.columns[best_at])
+    cells, last = _ordered_histogram(table, search, order, histogram[best_at], column)
     left_residual = left_hessian = 0
     below = 1
     for code in range(0 if best_missing_left else 1, best_cut + 1):
@@ -183,18 +208,22 @@ def best_split(
     left_is_smaller = 2 * (left_hessian & count_mask) < hessian & count_mask
     totals[position + 1, RESIDUAL] = left_residual if left_is_smaller else residual - left_residual
     totals[position + 1, HESSIAN] = left_hessian if left_is_smaller else hessian - left_hessian
+    # If the node has no missing values, those met in prediction go to the larger child.
     missing_goes_left = best_missing_left if cells[0, HESSIAN] else not left_is_smaller
     if above > last:
         return NodeSplit(column, last, NO_BIN, missing_goes_left)
-    middle = (below + above - 1) // 2  # of the bins between, which hold none of this node's rows
+    middle = (below + above - 1) // 2  # cut halfway through the empty bins between the children
     return NodeSplit(column, middle, middle + 1, missing_goes_left)
 
 
 @inline
-def _in_order(
+def _ordered_histogram(
     table: BinnedTable, search: BinnedSplitSearch, order: CategoryOrder, cells: Ints, column: int
 ) -> tuple[Ints, int]:
-    """A column's histogram in the order in which it is cut, and its last bin."""
+    """A column's (bins, 2) histogram in scanning order, and the index of its last bin.
+
+    A numeric column's is `cells` itself. Categories are sorted by residual / hessian.
+    """
     last, newton, ranked = table.used[column], search.newton, search.ranked
     if not table.categorical[column]:
         return cells, last
@@ -209,7 +238,7 @@ def _in_order(
 
 
 @inline
-def _scan(
+def _scan_cuts(
     cells: Ints,
     last: int,
     first_cut: int,
@@ -219,12 +248,17 @@ def _scan(
     hessian: int,
     newton: Newton,
     min_rows: int,
-    to_beat: float,
+    best_score: float,
 ) -> tuple[float, int]:
-    """The best sum over both children of R² / (H + l2), and the last bin left of a cut that beat it, or 0."""
+    """Scan one column's cuts from left to right, trying every `spacing`-th from `first_cut`, and the last.
+
+    `residual` and `hessian` are the node's totals. A cut's score is the sum over both children of
+    R² / (H + l2). Return the updated `best_score` and the last bin left of the best cut, or 0 for that bin
+    if no cut beat the score passed in.
+    """
     bits, l2, count_mask = newton.count_bits, newton.l2, (1 << newton.count_bits) - 1
     left_residual, left_hessian = cells[0, RESIDUAL] * missing_left, cells[0, HESSIAN] * missing_left
-    max_rows, best, next_cut = (hessian & count_mask) - min_rows, 0, first_cut
+    max_rows, best_cut, next_cut = (hessian & count_mask) - min_rows, 0, first_cut
     for code in range(unsigned(1), unsigned(last + 1)):
         left_residual, left_hessian = (
             left_residual + cells[code, RESIDUAL],
@@ -242,6 +276,6 @@ def _scan(
         # Multiplied out, so that only a cut that wins needs a division.
         numerator = left * left * right_weight + right * right * left_weight
         denominator = left_weight * right_weight
-        if numerator > to_beat * denominator and min(left_weight, right_weight) >= l2 + newton.min_hessian:
-            to_beat, best = _BETTER * numerator / denominator, signed(code)
-    return to_beat, best
+        if numerator > best_score * denominator and min(left_weight, right_weight) >= l2 + newton.min_hessian:
+            best_score, best_cut = _TIE_FACTOR * numerator / denominator, signed(code)
+    return best_score, best_cut

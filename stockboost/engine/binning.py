@@ -1,4 +1,4 @@
-"""Turning each column into small whole numbers that keep its order. Done once a fit, for stumps and trees."""
+"""Binning: mapping each column's values to small integers in the same order. Done once per fit."""
 
 import math
 from typing import NamedTuple
@@ -51,7 +51,7 @@ def bin_columns(features: Floats, max_bins: int, jobs: int | None, categorical: 
             block = slice(start, start + _ROWS_PER_COPY)
             values[:, block] = features[block, first : first + width].T
         _choose_bins(np.sort(values), limits[first : first + width], some.used, some.lowest, some.highest)
-        _look_up(values, some.used, some.lowest, some.codes)
+        _assign_bins(values, some.used, some.lowest, some.codes)
 
     list(in_parallel(bin_some, range(0, columns, width), jobs))
     return bins
@@ -59,6 +59,7 @@ def bin_columns(features: Floats, max_bins: int, jobs: int | None, categorical: 
 
 @kernel
 def _choose_bins(ascending: Floats, limits: Ints, count: Ints, lowest: Floats, highest: Floats) -> None:
+    """From sorted (columns, rows) values, fill each column's bin `count` and each bin's range of values."""
     for column in range(len(ascending)):
         values, max_bins = ascending[column], limits[column]
         present = len(values)
@@ -70,16 +71,16 @@ def _choose_bins(ascending: Floats, limits: Ints, count: Ints, lowest: Floats, h
 
         used = start = 0
         while start < present:
-            share = 1 if distinct <= max_bins else _share(start, present, max_bins - used)
-            stop = start + share
+            size = 1 if distinct <= max_bins else _bin_size(start, present, max_bins - used)
+            stop = start + size
             if stop < present and values[stop] == values[stop - 1]:
-                # Equal values share a bin. A run longer than a bin gets its own, so that both ends are cuts.
+                # Equal values size a bin. A run longer than a bin gets its own, so that both ends are cuts.
                 value, run_start = values[stop], stop - 1
                 while run_start > start and values[run_start - 1] == value:
                     run_start -= 1
                 while stop < present and values[stop] == value:
                     stop += 1
-                if run_start > start and stop - run_start >= share:
+                if run_start > start and stop - run_start >= size:
                     stop = run_start
             used += 1
             lowest[column, used], highest[column, used] = values[start], values[stop - 1]
@@ -88,7 +89,7 @@ def _choose_bins(ascending: Floats, limits: Ints, count: Ints, lowest: Floats, h
 
 
 @inline
-def _share(start: int, rows: int, bins_left: int) -> int:
+def _bin_size(start: int, rows: int, bins_left: int) -> int:
     """How many rows the bin that begins at `start` gets. Borders are evenly spaced on a half circle.
 
     That makes the middle bins half as large again as equal ones, and the outermost tiny. Boosting dwells on
@@ -100,8 +101,8 @@ def _share(start: int, rows: int, bins_left: int) -> int:
 
 
 @kernel
-def _look_up(values: Floats, count: Ints, lowest: Floats, codes: Ints) -> None:
-    """Binary search, a step at a time for many rows: no branch to mispredict and no load to wait for."""
+def _assign_bins(values: Floats, count: Ints, lowest: Floats, codes: Ints) -> None:
+    """Fill `codes` with each value's bin, by a branchless binary search on a block of rows at a time."""
     found = np.empty(_ROWS_PER_SEARCH, np.uint64)
     for column in range(len(values)):
         edges, last = lowest[column], np.uint64(count[column])

@@ -18,23 +18,28 @@ from stockboost.engine.growth import Growth, NodeArrays
 from stockboost.engine.splits import BinnedTable, Limits
 from stockboost.threads import core_count, in_parallel
 
-#: A child needs this much hessian, and a step in log-odds is at most this long. Newton's method overshoots
-#: without bound where a rare class has been given a tiny probability.
+#: The smallest sum of hessians in a child, and the largest step in log-odds. Without them, Newton's method
+#: overshoots without bound where a rare class has been given a tiny probability.
 _MIN_HESSIAN, _MAX_LOG_ODDS_STEP = 1e-3, 10.0
+#: See `Newton.category_l2`.
 _CATEGORY_L2 = 10.0
+#: Starting log-odds are clipped to this, so that their exponentials are finite.
+_MAX_LOG_ODDS = 200
 
 
 class Problem(NamedTuple):
+    """The training data, which all the fits of a model share."""
+
     table: BinnedTable
     #: Class numbers, or values of mean 0 and variance 1.
     target: Floats
     n_classes: int
-    weights: Floats  #: of mean 1
-    set_bytes: int
+    weights: Floats  #: (rows,) with mean 1
+    set_bytes: int  #: the size of a bitset of categories
 
 
 class TreeRule(NamedTuple):
-    """How each tree is grown."""
+    """The hyperparameters of each tree."""
 
     limits: Limits
     learning_rate: float
@@ -44,11 +49,11 @@ class TreeRule(NamedTuple):
 
 
 class Block(NamedTuple):
-    """The trees of some rounds. `left` counts from each tree's own root."""
+    """The trees of several consecutive rounds. `nodes.left` counts from each tree's own root."""
 
     nodes: NodeArrays
-    sizes: Ints
-    #: After each round, the weighted sum of the held-out rows' losses.
+    sizes: Ints  #: (trees,) the number of nodes in each
+    #: (rounds,) after each round, the weighted sum of the held-out rows' losses.
     losses: Floats
 
 
@@ -57,11 +62,15 @@ class Booster:
         """`scores` are the (outputs, rows) values or log-odds to start from."""
         n_rows, n_classes = len(problem.target), problem.n_classes
         count_bits = n_rows.bit_length()
-        # Sums stay under 2**63: the hessians' with their counts, the residuals' with room for large ones.
+        # Fixed-point scales that keep sums under 2**63. A sum over all rows needs `count_bits` more bits than
+        # one row. Hessians give up as many again to the packed row count; residuals keep 11 for large values.
         residual_scale, hessian_scale = 2.0 ** (52 - count_bits), 2.0 ** (62 - 2 * count_bits)
         trains = np.zeros(n_rows, bool)
         trains[train] = True
-        scores = np.exp(scores.clip(-200, 200), order="C") if n_classes else np.array(scores, order="C")
+        if n_classes:
+            scores = np.exp(scores.clip(-_MAX_LOG_ODDS, _MAX_LOG_ODDS), order="C")
+        else:
+            scores = np.array(scores, order="C")
         self._problem, self._limits = problem, rule.limits
         self._fit = rounds.Fit(
             problem.target,
@@ -92,14 +101,12 @@ class Booster:
         return rounds.end_round(self._fit)
 
     def grow(self, columns: Ints, seeds: Ints) -> Block:
-        """A round for each seed, on this thread. Each tree may use the columns in its row of `columns`."""
+        """Run one round for each seed on this thread. `columns` (trees, width) is what each tree may use."""
         growth, search = self._workspace(columns, n_trees=len(columns))
         roots, losses = np.empty(len(columns), np.int64), np.empty(len(seeds))
         used = rounds.boost_rounds(self._fit, growth, search, columns, seeds, roots, losses)
-        nodes, sizes = (
-            NodeArrays._make([array[:used].copy() for array in growth.nodes]),
-            np.diff(roots, append=used),
-        )
+        nodes = NodeArrays._make([array[:used].copy() for array in growth.nodes])
+        sizes = np.diff(roots, append=used)
         nodes.left[:] -= roots.repeat(sizes) * (nodes.feature >= 0)
         return Block(nodes, sizes, losses)
 
@@ -120,20 +127,21 @@ class Booster:
         return Block(nodes, np.array([len(tree.feature) for tree in trees]), np.array(losses))
 
     def _fill_root(self, search: BinnedSplitSearch, output: int, members: Ints, jobs: int | None) -> None:
-        """Each thread takes a stretch of the rows. `members` ascend."""
+        """Compute gradients and the root's histogram, a slice of rows per thread. `members` is sorted."""
         parts = core_count(jobs)
         row_edges = np.linspace(0, len(search.pairs), parts + 1).astype(int).tolist()
         member_edges = members.searchsorted(np.array(row_edges, members.dtype))
 
         def fill_part(part: int) -> BinnedSplitSearch:
-            own = search.for_branch(0, 0, positions=1)
-            rounds.fill_pairs(self._fit, own, output, row_edges[part], row_edges[part + 1])
-            rounds.fill_root(self._problem.table, own, members[member_edges[part] : member_edges[part + 1]])
-            return own
+            part_search = search.for_branch(0, 0, positions=1)
+            rounds.fill_pairs(self._fit, part_search, output, row_edges[part], row_edges[part + 1])
+            part_members = members[member_edges[part] : member_edges[part + 1]]
+            rounds.fill_root(self._problem.table, part_search, part_members)
+            return part_search
 
         filled = list(in_parallel(fill_part, range(parts), jobs))
-        search.histograms[0] = sum(own.histograms[0] for own in filled)
-        search.totals[0] = sum(own.totals[0] for own in filled)
+        search.histograms[0] = sum(part_search.histograms[0] for part_search in filled)
+        search.totals[0] = sum(part_search.totals[0] for part_search in filled)
 
     def _workspace(self, columns: Ints, n_trees: int) -> tuple[Growth, BinnedSplitSearch]:
         table, n_rows = self._problem.table, len(self._problem.target)

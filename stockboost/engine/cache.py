@@ -20,7 +20,7 @@ _ENGINE = Path(__file__).parent
 
 
 def folder_for(function: Callable[..., Any]) -> Path | None:
-    """A writable folder that holds sound code for this kernel, or nothing. None if there can be no such."""
+    """A writable cache folder for this kernel, emptied if it fails its checksum. None if none is writable."""
     name = f"{function.__name__}-{_source_hash(Path(inspect.getfile(function)))}"
     for root in _roots():
         with suppress(OSError):
@@ -34,7 +34,7 @@ def folder_for(function: Callable[..., Any]) -> Path | None:
 
 
 def seal(folder: Path) -> None:
-    """Vouch for what numba has just written. If that fails, the next run compiles again."""
+    """Record the checksum of what numba has just written. If that fails, the next run compiles again."""
     with suppress(OSError):
         (folder / "checksum").write_bytes(_checksum(folder))
 

@@ -1,11 +1,15 @@
-"""The search for a split in trees and forests, whose many small nodes each draw their own features.
+"""Split finding for decision trees and forests, whose many small nodes each draw their own features.
 
-To score a feature, the node's rows are dropped into ordered slots, their weights summed by slot, and the
-slots scanned. Nothing is sorted. On a large table a slot spans several bins, but slots cover only the node's
-own range of the feature, so they get finer as the tree gets deeper.
+A feature is scored without sorting: the node's rows are bucketed into ordered *slots*, a histogram is summed
+over the slots, and its cuts are scanned. Slot 0 holds missing values. On a small table each slot is one
+distinct value, so the search is exact. On a large one a slot spans several bins, but the slots cover only the
+node's own range of the feature, so they get finer as the tree gets deeper.
 
-Every criterion reads the same sums. Sum 0 of a slot is its weight. The others are the weight of each of the
-node's classes but the first, or, in regression, the weighted distance from the node's mean.
+Every criterion uses the same `n_sums` sums per slot, with weights as fractions of the node's weight:
+
+    sum 0          the weight of the slot's rows
+    sums 1, 2...   classification: the weight of each class in the node, except the first
+    sum 1          regression: the sum of weight * (target - the node's mean)
 """
 
 import math
@@ -19,9 +23,9 @@ from stockboost.engine.intrinsics import borrow
 from stockboost.engine.sampling import draw
 from stockboost.engine.splits import NO_BIN, BinnedTable, CategoryOrder, NodeSplit, rank_categories
 
-#: A gain must beat the best by this part of the node's impurity, so that rounding never picks the winner.
+#: A gain must exceed the best by this fraction of the node's impurity, so that rounding never breaks a tie.
 _TIE_TOLERANCE = 1e-11
-#: Once a node has under one row in this many, its rows share no cache lines in a column.
+#: A node with under 1/16 of the rows reads the row-major bins: within a column its rows share no cache line.
 _SPARSE_NODE_RATIO = 16
 
 
@@ -29,30 +33,30 @@ class Criterion(NamedTuple):
     outputs: int  #: the number of classes, or 1 in regression
     entropy: bool  #: if not, Gini or squared error
     min_leaf_weight: float
-    max_features: int  #: how many are drawn at each split
-    shuffle: bool  #: try them in random order, not from the first
-    max_slots: int
+    max_features: int  #: how many features are drawn at each split
+    shuffle: bool  #: whether features are tried in random order
+    max_slots: int  #: the most histogram slots for one feature, not counting slot 0
 
 
 class ExactSplitSearch(NamedTuple):
     criterion: Criterion
-    target: Floats
-    weights: Floats
-    columns: Ints  #: in the order in which they were last drawn
-    # Scratch space by position among the node's rows.
-    shares: Floats  #: of the node's weight
-    amounts: Floats  #: what the row adds to its other sum
-    sum_of_row: Ints
-    slots: Ints
-    # Scratch space by slot.
-    sums: Floats  #: all zero between uses
+    target: Floats  #: (rows,) class numbers or values
+    weights: Floats  #: (rows,)
+    columns: Ints  #: (columns,) a permutation, shuffled in place as features are drawn
+    # Scratch space, indexed by position among the node's rows.
+    shares: Floats  #: the row's fraction of the node's weight, which it adds to sum 0
+    amounts: Floats  #: what the row adds to its one other sum
+    sum_of_row: Ints  #: the index of that sum, if there are more than two
+    slots: Ints  #: the row's slot for the current feature
+    # Scratch space, indexed by slot.
+    sums: Floats  #: the (slots, n_sums) histogram, flattened; all zero between uses
     rows_up_to: Ints  #: the cumulative count of rows
-    taken: Ints  #: a bit for each slot that holds a row
+    taken: Ints  #: a bitset of the non-empty slots, in 64-bit words
     taken_before: Ints  #: for each word of `taken`, the bits set in the words before it
-    # Scratch space by sum.
-    totals: Floats
-    running: Floats
-    sum_of_class: Ints
+    # Scratch space, indexed by sum or by class.
+    totals: Floats  #: each class's share of the node's weight
+    running: Floats  #: the sums left of the current cut
+    sum_of_class: Ints  #: the index of each class's sum
 
     @classmethod
     def create(cls, criterion: Criterion, target: Floats, weights: Floats, columns: int, rows: int) -> Self:
@@ -81,16 +85,16 @@ class ExactSplitSearch(NamedTuple):
         return self.create(self.criterion, self.target, self.weights, len(self.columns), rows)
 
 
-class _Node(NamedTuple):
+class _NodeSummary(NamedTuple):
     size: int
     impurity: float  #: in the units of gains, so also the most that a split can gain
-    min_rows: int  #: that a child must get
-    min_share: float  #: of the weight, likewise
+    min_rows: int  #: the fewest rows allowed in a child
+    min_share: float  #: the smallest fraction of the node's weight allowed in a child
 
 
 @inline
 def borrowed(search: ExactSplitSearch) -> ExactSplitSearch:
-    """See `borrow`."""
+    """The same search without reference counting. See `borrow`."""
     return ExactSplitSearch(
         criterion=search.criterion,
         target=borrow(search.target),
@@ -112,18 +116,21 @@ def borrowed(search: ExactSplitSearch) -> ExactSplitSearch:
 
 @inline
 def summarise(search: ExactSplitSearch, members: Ints, value: Floats) -> tuple[float, bool]:
-    """Set `value` to the class shares or the mean. Return the weight, and whether the rows all agree."""
+    """Set `value` (outputs,) to the node's class shares or mean. Return its weight and whether it is pure.
+
+    The rows' weights and targets are left in `search.shares` and `search.amounts`, for `best_split`.
+    """
     for output in range(len(value)):
         value[output] = 0.0
     first, total, distance, pure = search.target[members[0]], 0.0, 0.0, True
     for at in range(len(members)):
-        weight, answer = search.weights[members[at]], search.target[members[at]]
-        search.shares[at], search.amounts[at] = weight, answer
-        total, pure = total + weight, pure & (answer == first)
+        weight, target = search.weights[members[at]], search.target[members[at]]
+        search.shares[at], search.amounts[at] = weight, target
+        total, pure = total + weight, pure & (target == first)
         if len(value) == 1:
-            distance += weight * (answer - first)
+            distance += weight * (target - first)
         else:
-            value[np.uint32(np.int32(answer))] += weight
+            value[np.uint32(np.int32(target))] += weight
     for output in range(len(value)):
         value[output] = first + distance / total if len(value) == 1 else value[output] / total
     return total, pure
@@ -140,44 +147,51 @@ def best_split(
     min_rows: int,
     seed: int,
 ) -> NodeSplit:
-    """Of the node that was summarised last. `order` is left as that of the split's column."""
+    """The best split of the node last passed to `summarise`. Its column is -1 if there is none.
+
+    More than `max_features` columns are tried if none of those can be split. If the split is categorical,
+    `order` is left holding the ranks of its column.
+    """
     criterion, columns, slots = search.criterion, search.columns, search.slots
     n_sums, impurity = _assign_sums(search, len(members), weight, value)
-    node = _Node(len(members), impurity, min_rows, criterion.min_leaf_weight / weight)
+    node = _NodeSummary(len(members), impurity, min_rows, criterion.min_leaf_weight / weight)
     codes = table.by_row.T if len(members) * _SPARSE_NODE_RATIO < len(table.by_row) else table.by_column
-    to_beat, best_column, best_cut, best_missing_left = -1.0, -1, 0, False
-    for turn in range(len(columns)):
-        if to_beat >= impurity or (turn >= criterion.max_features and best_column >= 0):
+    best_gain, best_column, best_cut, best_missing_left = -1.0, -1, 0, False
+    for n_tried in range(len(columns)):
+        if best_gain >= impurity or (n_tried >= criterion.max_features and best_column >= 0):
             break
-        seed, ahead = draw(seed, len(columns) - turn if criterion.shuffle else 1)
-        columns[turn], columns[turn + ahead] = columns[turn + ahead], columns[turn]
-        column = signed(columns[turn])
+        # One step of a Fisher-Yates shuffle draws the next column.
+        seed, offset = draw(seed, len(columns) - n_tried if criterion.shuffle else 1)
+        columns[n_tried], columns[n_tried + offset] = columns[n_tried + offset], columns[n_tried]
+        column = signed(columns[n_tried])
 
         for at in range(node.size):
             slots[at] = codes[unsigned(column), members[at]]
         if table.categorical[column]:
-            _rank_slots(search, order, node.size, n_sums, table.used[column])
-        last, low, shift, has_missing = _number_slots(search, node.size)
-        if last + has_missing < 2:
+            _rank_category_slots(search, order, node.size, n_sums, table.used[column])
+        last, low, shift, has_missing = _bins_to_slots(search, node.size)
+        if last + has_missing < 2:  # constant in this node
             continue
         if n_sums == 2:  # the same code, but a constant lets the compiler drop the loops over the sums
-            to_beat, slot, missing_left = _best_cut(search, node, signed(2), last, has_missing, to_beat)
+            best_gain, slot, missing_left = _best_cut(search, node, signed(2), last, has_missing, best_gain)
         else:
-            to_beat, slot, missing_left = _best_cut(search, node, n_sums, last, has_missing, to_beat)
+            best_gain, slot, missing_left = _best_cut(search, node, n_sums, last, has_missing, best_gain)
         if slot:
             best_column, best_cut, best_missing_left = column, slot, missing_left
             if not table.categorical[column]:
-                inside = unsigned(0)
-                while slots[inside] != slot:
-                    inside += unsigned(1)
-                best_cut = low + ((codes[column, members[inside]] - low) | ((1 << shift) - 1))
+                # Convert the slot back to a bin: take any of its rows, and round up to the slot's last bin.
+                row_in_slot = unsigned(0)
+                while slots[row_in_slot] != slot:
+                    row_in_slot += unsigned(1)
+                best_cut = low + ((codes[column, members[row_in_slot]] - low) | ((1 << shift) - 1))
     if best_column < 0:
         return NodeSplit(-1, 0, 0, False)
 
     for at in range(node.size):
         slots[at] = codes[unsigned(best_column), members[at]]
     if table.categorical[best_column]:
-        _rank_slots(search, order, node.size, n_sums, table.used[best_column])
+        _rank_category_slots(search, order, node.size, n_sums, table.used[best_column])
+    # The threshold will lie between the node's nearest bins on either side of the cut.
     below, above, cut = np.uint16(0), np.uint16(NO_BIN), np.uint16(best_cut)
     for at in range(node.size):
         below = max(below, slots[at] if slots[at] <= cut else np.uint16(0))
@@ -187,9 +201,9 @@ def best_split(
 
 @inline
 def _assign_sums(search: ExactSplitSearch, size: int, weight: float, value: Floats) -> tuple[int, float]:
-    """Turn the gathered weights and targets into what each row adds to which sum.
+    """Convert the weights and targets from `summarise` to `shares`, `amounts` and `sum_of_row`, in place.
 
-    Return the number of sums and the impurity. Only the classes in the node get a sum.
+    Return the number of sums and the node's impurity. Only classes present in the node get a sum.
     """
     shares, amounts, sum_of_row = search.shares, search.amounts, search.sum_of_row
     n_sums, impurity, per_weight = 0, 0.0, 1 / weight
@@ -220,8 +234,13 @@ def _assign_sums(search: ExactSplitSearch, size: int, weight: float, value: Floa
 
 
 @inline
-def _rank_slots(search: ExactSplitSearch, order: CategoryOrder, size: int, n_sums: int, n_bins: int) -> None:
-    """Replace each row's bin by its category's rank. Of many classes, the largest sum's gives the order."""
+def _rank_category_slots(
+    search: ExactSplitSearch, order: CategoryOrder, size: int, n_sums: int, n_bins: int
+) -> None:
+    """Replace each row's bin by its category's rank in order of mean target.
+
+    With more than two classes, the mean is the share of one class: the heaviest, not counting the first.
+    """
     slots, means, weights, leading = search.slots, order.means, search.sums, 1
     for which in range(2, n_sums):
         leading = which if search.totals[which] > search.totals[leading] else leading
@@ -238,19 +257,20 @@ def _rank_slots(search: ExactSplitSearch, order: CategoryOrder, size: int, n_sum
 
 
 @inline
-def _number_slots(search: ExactSplitSearch, size: int) -> tuple[int, int, int, int]:
-    """Replace each row's bin by a slot: 0 if its value is missing, else from 1 up, in the bins' order.
+def _bins_to_slots(search: ExactSplitSearch, size: int) -> tuple[int, int, int, int]:
+    """Replace each row's bin by a slot: 0 if its value is missing, else ((bin - low) >> shift) + 1.
 
-    Return the last slot, the lowest bin, log2 of the bins to a slot, and 1 if any value is missing.
+    Return the last slot, the lowest non-missing bin `low`, `shift`, and 1 if any value is missing, else 0.
+    If most slots would be empty, they are renumbered without gaps.
     """
     slots = search.slots
-    least, under_low, high = np.uint16(NO_BIN), np.uint16(NO_BIN), np.uint16(0)
+    least, low_minus_one, high = np.uint16(NO_BIN), np.uint16(NO_BIN), np.uint16(0)
     for at in range(size):
         least, high = min(least, slots[at]), max(high, slots[at])
-        under_low = min(under_low, np.uint16(slots[at] - 1))  # bin 0 wraps around
+        low_minus_one = min(low_minus_one, np.uint16(slots[at] - 1))  # bin 0 wraps to 65535
     if least == high:
         return 0, 0, 0, 0
-    low, shift = signed(under_low) + 1, 0
+    low, shift = signed(low_minus_one) + 1, 0
     while (high - low) >> shift >= search.criterion.max_slots:
         shift += 1
     for at in range(size):
@@ -262,7 +282,16 @@ def _number_slots(search: ExactSplitSearch, size: int) -> tuple[int, int, int, i
 
 @inline
 def _drop_empty_slots(search: ExactSplitSearch, size: int, last: int) -> int:
-    """A slot's new number is how many taken ones lie before it. Return the new last slot."""
+    """Renumber the slots without gaps, keeping their order. Return the new last slot.
+
+    A slot's new number is the count of set bits below it in the bitset `taken`:
+
+        slot        0  1  2  3  4  5  6  7
+        taken       1  1  0  0  1  0  0  1
+        new slot    0  1        2        3
+
+    Slot s is bit `s & 63` of word `s >> 6`, and `(1 << bit) - 1` masks the bits below it.
+    """
     slots, taken, taken_before = search.slots, search.taken, search.taken_before
     one, words = np.uint64(1), unsigned(last // 64 + 1)
     taken[0] = one  # slot 0 keeps its place
@@ -272,10 +301,10 @@ def _drop_empty_slots(search: ExactSplitSearch, size: int, last: int) -> int:
     count = np.uint64(0)
     for word in range(words):
         taken_before[word] = count
-        count += _count_bits(taken[word])
+        count += _popcount(taken[word])
     for at in range(size):
         slot = np.uint64(slots[at])
-        slots[at] = taken_before[slot >> 6] + _count_bits(taken[slot >> 6] & ((one << (slot & 63)) - one))
+        slots[at] = taken_before[slot >> 6] + _popcount(taken[slot >> 6] & ((one << (slot & 63)) - one))
     for word in range(words):
         taken[word] = 0
     return signed(count) - 1
@@ -283,9 +312,13 @@ def _drop_empty_slots(search: ExactSplitSearch, size: int, last: int) -> int:
 
 @inline
 def _best_cut(
-    search: ExactSplitSearch, node: _Node, n_sums: int, last: int, has_missing: int, to_beat: float
+    search: ExactSplitSearch, node: _NodeSummary, n_sums: int, last: int, has_missing: int, best_gain: float
 ) -> tuple[float, int, bool]:
-    """The new gain to beat, the last slot left of a cut that beat the old (or 0), and `missing_left`."""
+    """Build one feature's histogram, and scan it with missing values on the right, then on the left.
+
+    Return the updated `best_gain`, the last slot left of the best cut (0 if no cut beat the gain passed in),
+    and whether missing values go left. If the node has none, they go to the heavier child.
+    """
     sums, rows_up_to, best, best_missing_left = search.sums, search.rows_up_to, 0, False
     for at in range(node.size):
         cell = search.slots[at] * unsigned(n_sums)
@@ -299,9 +332,9 @@ def _best_cut(
         for slot in range(last):
             rows_up_to[slot + 1] += rows_up_to[slot]
     for missing_left in range(1 + has_missing):
-        # One more cut parts the missing rows from all the others.
+        # With missing values on the right, one more cut separates them from all the other rows.
         cuts = last - 1 + has_missing - missing_left
-        to_beat, cut, left_share = _scan(search, node, n_sums, cuts, missing_left, to_beat)
+        best_gain, cut, left_share = _scan_cuts(search, node, n_sums, cuts, missing_left, best_gain)
         if cut:
             best, best_missing_left = (
                 cut,
@@ -309,18 +342,21 @@ def _best_cut(
             )
     for cell in range(unsigned((last + 1) * n_sums)):
         sums[cell] = 0.0
-    return to_beat, best, best_missing_left
+    return best_gain, best, best_missing_left
 
 
 @inline
-def _scan(
-    search: ExactSplitSearch, node: _Node, n_sums: int, cuts: int, missing_left: int, to_beat: float
+def _scan_cuts(
+    search: ExactSplitSearch, node: _NodeSummary, n_sums: int, cuts: int, missing_left: int, best_gain: float
 ) -> tuple[float, int, float]:
-    """The new gain to beat, the slot after which a cut beat the old (or 0), and the weight left of it.
+    """Scan the first `cuts` cuts of the histogram from left to right.
 
-    Let `w` be the share of the weight on the left, and `d` a class's weight there less `w` times its total.
-    Gini gains `Σd² / w(1-w)`, and the same formula gives the fall in variance. It also bounds entropy's gain,
-    which spares most logarithms.
+    Return the updated `best_gain`, the last slot left of the best cut (0 if no cut beat the gain passed in),
+    and the share of the weight left of that cut.
+
+    Let `w` be the share of the weight on the left, and `d` a class's weight there minus `w` times its total
+    (its `excess`). The Gini gain is `Σd² / (w(1-w))`; the same formula gives twice the decrease in variance.
+    The entropy gain is at most the Gini gain over the smallest class share, so most cuts need no logarithm.
     """
     sums, totals, running, rows_up_to = search.sums, search.totals, search.running, search.rows_up_to
     entropy, bound = search.criterion.entropy, 1.0
@@ -330,7 +366,7 @@ def _scan(
     left_weight, left_first = sums[0] * missing_left, sums[1] * missing_left
     for which in range(2, n_sums):
         running[which] = sums[which] * missing_left
-    best, best_left, first_total, min_gini = 0, 0.0, totals[1], to_beat * bound
+    best, best_left, first_total, min_gini = 0, 0.0, totals[1], best_gain * bound
     for slot in range(unsigned(1), unsigned(cuts + 1)):
         cell = slot * unsigned(n_sums)
         if n_sums > 2 and sums[cell] == 0:
@@ -340,9 +376,9 @@ def _scan(
         squares = excess * excess
         for which in range(unsigned(2), unsigned(n_sums)):
             running[which] += sums[cell + which]
-            more = running[which] - left_weight * totals[which]
-            excess, squares = excess + more, squares + more * more
-        squares += excess * excess  # the first class lacks what the others have in excess
+            class_excess = running[which] - left_weight * totals[which]
+            excess, squares = excess + class_excess, squares + class_excess * class_excess
+        squares += excess * excess  # the first class's d is minus the sum of the others'
         balance = left_weight * (1 - left_weight)
         balance = balance if balance > 1e-14 else 1e-14
         if squares > min_gini * balance and sums[cell] > 0:
@@ -352,14 +388,15 @@ def _scan(
                 continue
             running[0], running[1] = left_weight, left_first
             gain = node.impurity - _entropy_after(running, totals, n_sums) if entropy else squares / balance
-            if gain > to_beat:
-                best, best_left, to_beat = signed(slot), left_weight, gain + _TIE_TOLERANCE * node.impurity
-                min_gini = to_beat * bound
-    return to_beat, best, best_left
+            if gain > best_gain:
+                best, best_left, best_gain = signed(slot), left_weight, gain + _TIE_TOLERANCE * node.impurity
+                min_gini = best_gain * bound
+    return best_gain, best, best_left
 
 
 @inline
 def _entropy_after(left: Floats, totals: Floats, n_sums: int) -> float:
+    """The weighted mean entropy of the two children, given the left child's sums."""
     entropy, first_class = _x_log_x(left[0]) + _x_log_x(1 - left[0]), left[0]
     for which in range(1, n_sums):
         entropy -= _x_log_x(left[which]) + _x_log_x(totals[which] - left[which])
@@ -368,8 +405,8 @@ def _entropy_after(left: Floats, totals: Floats, n_sums: int) -> float:
 
 
 @inline
-def _count_bits(word: np.uint64) -> np.uint64:
-    """The compiler knows this idiom, and uses the processor's own instruction."""
+def _popcount(word: np.uint64) -> np.uint64:
+    """The number of set bits. LLVM recognises this idiom and emits the processor's popcount instruction."""
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
     word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)

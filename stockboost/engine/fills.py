@@ -16,35 +16,37 @@ STOP, TARGET, SIGNAL, END, MARGIN, TIME, EXPIRY = range(len(REASONS))
 _STILL_OPEN = -1
 
 
-def _record(**names_by_type: tuple[str, ...]) -> np.dtype:
+def _struct_dtype(**names_by_type: tuple[str, ...]) -> np.dtype:
     return np.dtype([(name, kind) for kind, names in names_by_type.items() for name in names], align=True)
 
 
 #: Prices include reinvested dividends, and `scale` is what 1 of the price as traded is in them. `atr` is that
 #: of the bar before. `units` is the size of a position opened at this bar; 0 invests the whole equity.
-BAR = _record(
+BAR = _struct_dtype(
     float64=("open", "high", "low", "close", "dividend_factor", "scale", "atr", "spread", "slippage", "units")
 )
 
 #: A distance is the sum of three parts: price units, a share of the fill, and average true ranges.
 #: A position closes after `expiry` bars with no signal for it.
-EXITS = _record(
+EXITS = _struct_dtype(
     float64=("stop_fixed", "stop_share", "stop_atrs", "target_fixed", "target_share", "target_atrs"),
     int64=("expiry",),
 )
 
-TRADE = _record(
+TRADE = _struct_dtype(
     int64=("side", "entry_bar", "exit_bar", "reason"),
     float64=("entry_price", "exit_price", "units", "costs", "profit"),
     bool=("ambiguous", "left_at_open"),
 )
 
-TRADE_TOTALS = _record(
+TRADE_TOTALS = _struct_dtype(
     int64=("trades", "longs", "wins", "ambiguous", "bars_held"),
     float64=("gross_profit", "gross_loss", "costs"),
 )
 
-EQUITY_TOTALS = _record(float64=("first", "last", "drawdown", "drawdown_share", "returns", "squared_returns"))
+EQUITY_TOTALS = _struct_dtype(
+    float64=("first", "last", "drawdown", "drawdown_share", "returns", "squared_returns")
+)
 
 
 class Terms(NamedTuple):
@@ -74,7 +76,7 @@ class _Levels(NamedTuple):
 
     stop: float
     target: float
-    #: Where the position is closed by force.
+    #: The liquidation price, at which the position is closed for lack of margin.
     ruin: float
     tolerance: float
 
@@ -98,12 +100,12 @@ def simulate(
 
         trade = trades[count]
         trade.side, trade.entry_bar = side, bar
-        bearable_loss = _enter(trade, bars[bar], terms, cash)
-        if bearable_loss <= 0:
+        max_loss = _enter(trade, bars[bar], terms, cash)
+        if max_loss <= 0:
             stopped = bar
             continue
 
-        levels, last_signal = _levels(trade, bars[bar], terms, exits, bearable_loss), bar - 1
+        levels, last_signal = _levels(trade, bars[bar], terms, exits, max_loss), bar - 1
         while True:
             reason, price, ambiguous = _exit_within(side, bars[bar], terms, levels)
             if reason == _STILL_OPEN and bar == len(bars) - 1:
@@ -152,7 +154,7 @@ def _charges(trade: np.record, price: float, spread: float, terms: Terms) -> flo
 
 @inline
 def _enter(trade: np.record, bar: np.record, terms: Terms, cash: float) -> float:
-    """Open the trade, and return the loss that the account can bear: none if it cannot pay the margin."""
+    """Open the trade. Return the loss at which it would be stopped out, or 0 if the margin cannot be paid."""
     fill = bar.open + trade.side * bar.slippage
     unit_value = _in_money(fill, fill, terms)
     trade.entry_price, trade.units = fill, bar.units or cash / unit_value
@@ -162,21 +164,22 @@ def _enter(trade: np.record, bar: np.record, terms: Terms, cash: float) -> float
 
 
 @inline
-def _levels(
-    trade: np.record, bar: np.record, terms: Terms, exits: np.record, bearable_loss: float
-) -> _Levels:
+def _levels(trade: np.record, bar: np.record, terms: Terms, exits: np.record, max_loss: float) -> _Levels:
     fill, signed_fill = trade.entry_price, trade.side * trade.entry_price
     risk = exits.stop_fixed * bar.scale + exits.stop_share * fill + exits.stop_atrs * bar.atr
     reward = exits.target_fixed * bar.scale + exits.target_share * fill + exits.target_atrs * bar.atr
-    loss_a_unit = bearable_loss / trade.units
-    ruin = signed_fill / max(1 + trade.side * loss_a_unit, 0) if terms.converts else signed_fill - loss_a_unit
+    max_loss_per_unit = max_loss / trade.units
+    if terms.converts:
+        ruin = signed_fill / max(1 + trade.side * max_loss_per_unit, 0)
+    else:
+        ruin = signed_fill - max_loss_per_unit
     stop, target = (signed_fill - risk) / bar.dividend_factor, (signed_fill + reward) / bar.dividend_factor
     return _Levels(stop, target, ruin, terms.noise * fill)
 
 
 @inline
 def _exit_within(side: int, bar: np.record, terms: Terms, levels: _Levels) -> tuple[int, float, bool]:
-    """The reason, the price, and whether the bar touched both the stop and the target."""
+    """An exit during the bar: its reason, its price, and whether both stop and target were touched."""
     stop, target = levels.stop * bar.dividend_factor, levels.target * bar.dividend_factor
     worst, best = (bar.low, bar.high) if side > 0 else (-bar.high, -bar.low)
     floor = max(stop, levels.ruin)

@@ -13,18 +13,18 @@ from stockboost.arrays import Floats, Ints
 from stockboost.engine.compiler import kernel, signed, unsigned
 
 #: A row whose weight is within this fraction of what the histograms hold for it is not visited.
-_CLOSE = 1e-13
+_WEIGHT_TOLERANCE = 1e-13
 #: Scaling magnifies old rounding errors. Past this many roundings' worth, a class is summed afresh.
-_MOST_DRIFT = 1000.0
-#: How many rows are polled to find the usual factors.
-_POLLED = 200
+_MAX_DRIFT = 1000.0
+#: How many rows are sampled to find the factor that most rows of each class got.
+_SAMPLE_ROWS = 200
 
 
 class Changes(NamedTuple):
     scales: Floats  #: (classes,)
-    rows: Ints  #: the rows that scaling leaves with a wrong weight
+    rows: Ints  #: the rows whose weight scaling does not bring up to date
     starts: Ints  #: where each of those rows' class begins in a column's flattened histogram
-    amounts: Floats  #: what each of those rows lacks
+    amounts: Floats  #: the weight to add for each of those rows
 
 
 class Histograms:
@@ -38,7 +38,7 @@ class Histograms:
 
     def changes_for(self, weights: Floats) -> Changes:
         """What brings the sums to `weights`. Apply it to every column before asking again."""
-        scales = _usual_factors(self._held, weights, self._classes, self._drift)
+        scales = _majority_factors(self._held, weights, self._classes, self._drift)
         lists, width = (self._rows, self._starts, self._amounts), self.sums.shape[2]
         count = _list_changes(self._held, weights, self._classes, scales, width, *lists)
         return Changes(scales, self._rows[:count], self._starts[:count], self._amounts[:count])
@@ -50,20 +50,20 @@ class Histograms:
 
 
 @kernel
-def _usual_factors(held: Floats, weights: Floats, classes: Ints, drift: Floats) -> Floats:
+def _majority_factors(held: Floats, weights: Floats, classes: Ints, drift: Floats) -> Floats:
     """For each class, the factor by which most of its rows changed, or 0 to sum it afresh.
 
     This is the Boyer-Moore majority vote. A wrong guess costs only time.
     """
     factors, lead = np.zeros(len(drift)), np.zeros(len(drift))
-    for row in range(0, len(held), len(held) // _POLLED + 1):
+    for row in range(0, len(held), len(held) // _SAMPLE_ROWS + 1):
         label, factor = classes[row], weights[row] / held[row]
         if lead[label] == 0:
             factors[label] = factor
         lead[label] += 1 if abs(factor - factors[label]) <= 1e-9 * factor else -1
     for label in range(len(drift)):
         drift[label] = drift[label] * factors[label] + 1
-        if not drift[label] * max(factors[label], 1.0) < _MOST_DRIFT:  # NaN and infinity fail this too
+        if not drift[label] * max(factors[label], 1.0) < _MAX_DRIFT:  # NaN and infinity fail this too
             factors[label], drift[label] = 0.0, 1.0
     return factors
 
@@ -84,9 +84,9 @@ def _list_changes(
     for row in range(len(weights)):
         label, weight = signed(classes[row]), weights[row]
         scaled = held[row] * scales[label]
-        differs = abs(weight - scaled) > _CLOSE * weight
+        differs = abs(weight - scaled) > _WEIGHT_TOLERANCE * weight
         held[row] = weight if differs else scaled
-        # Written in any case, and kept by moving on: no branch to mispredict.
+        # Branchless: always write, and advance only if the row differs.
         rows[count], starts[count], amounts[count] = row, label * width, weight - scaled
         count += unsigned(differs)
     return count

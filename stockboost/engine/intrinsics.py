@@ -1,4 +1,7 @@
-"""What kernels need for speed and numba has no function for. Each has a plain twin that says what it does."""
+"""Low-level operations that numba lacks: a vector addition, a prefetch, and a view with no reference count.
+
+Each is a plain Python function, which runs when compiling is disabled, and an `@overload` that kernels use.
+"""
 
 from typing import Any, TypeVar
 
@@ -12,7 +15,7 @@ T = TypeVar("T")
 
 
 def add_pair(pairs: Ints, index: int, first: int, second: int) -> None:
-    """Add to two neighbours in a contiguous array of int64, in one instruction.
+    """Add to the `index`-th pair of a contiguous int64 array, with one SIMD addition.
 
     With two plain additions, boosting on 200,000 × 28 takes 20% longer.
     """
@@ -63,9 +66,9 @@ def _prefetch_at(_: Any, pointer: Any) -> Any:
 
 
 def borrow(array: T) -> T:
-    """A view of a contiguous array that counts no references. The array must outlive it.
+    """A view of a contiguous array without reference counting. The array must outlive it.
 
-    Counting takes an atomic step for each slice and each call of a helper: a forest on 2,000 × 25
+    Counting takes an atomic operation for each slice and each call of a helper: a forest on 2,000 × 25
     takes 38% longer with it.
     """
     return array

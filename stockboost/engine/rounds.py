@@ -13,22 +13,24 @@ from stockboost.engine.splits import BinnedTable
 
 #: Odds are kept within this factor of 1, so that no number of rounds overflows them.
 _MAX_ODDS = 1e100
+#: A row budget that `grow` never reaches.
+_UNLIMITED_ROWS = 2**62
 
 
 class Fit(NamedTuple):
-    """The rows of one fit."""
+    """The training data and the current predictions of one boosting fit."""
 
-    target: Floats
-    weights: Floats
-    n_classes: int
-    #: (outputs, rows) predicted values, or the odds of each class; of two classes, the second's.
+    target: Floats  #: (rows,)
+    weights: Floats  #: (rows,)
+    n_classes: int  #: 0 in regression
+    #: (outputs, rows) predicted values, or each class's odds. Two classes have one output, for the second.
     scores: Floats
     #: (rows,) for more than two classes, the sum of their odds when the round began.
     total_odds: Floats
-    trains: Bools  #: (rows,)
-    held_out: Ints
+    trains: Bools  #: (rows,) whether each row is in the training set
+    held_out: Ints  #: the indices of the validation rows
     subsample: float
-    #: What a weighted residual and hessian are multiplied by, to become whole numbers.
+    #: The fixed-point scales: weighted residuals and hessians are multiplied by these and stored as integers.
     residual_scale: float
     hessian_scale: float
 
@@ -43,12 +45,16 @@ def boost_rounds(
     roots: Ints,
     losses: Floats,
 ) -> int:
-    """A round for each seed, with a row of `columns` for each tree. Return how many nodes were made."""
-    tree, free, n_rows = 0, 0, len(growth.rows)
+    """Run one round for each of `seeds` (rounds,), and return the number of nodes made.
+
+    `columns` (trees, width) is the columns that each tree may use. The outputs are `roots` (trees,), each
+    tree's first node, and `losses` (rounds,), the held-out loss after each round.
+    """
+    tree, next_node, n_rows = 0, 0, len(growth.rows)
     for at in range(len(seeds)):
         for output in range(len(fit.scores)):
             n_members = draw_rows(fit, seeds[at], growth.rows)
-            own = BinnedSplitSearch(
+            tree_search = BinnedSplitSearch(
                 newton=search.newton,
                 pairs=search.pairs,
                 scores=fit.scores[output],
@@ -58,24 +64,34 @@ def boost_rounds(
                 block_pairs=search.block_pairs,
                 ranked=search.ranked,
             )
-            fill_pairs(fit, own, output, signed(0), n_rows)
-            fill_root(growth.table, own, growth.rows[:n_members])
+            fill_pairs(fit, tree_search, output, signed(0), n_rows)
+            fill_root(growth.table, tree_search, growth.rows[:n_members])
             set_branch(
-                growth.stack[0], free, signed(0), n_members, n_members, n_rows, signed(0), seeds[at] + output
+                growth.stack[0],
+                next_node,
+                signed(0),
+                n_members,
+                n_members,
+                n_rows,
+                signed(0),
+                seeds[at] + output,
             )
-            roots[tree], tree = free, tree + 1
-            _, free = grow(growth, None, own, signed(1), free + 1, signed(2**62))
+            roots[tree], tree = next_node, tree + 1
+            _, next_node = grow(growth, None, tree_search, signed(1), next_node + 1, signed(_UNLIMITED_ROWS))
         losses[at] = end_round(fit)
-    return free
+    return next_node
 
 
 @kernel
 def draw_rows(fit: Fit, seed: int, rows: Ints) -> int:
-    """Fill `rows` with a sample of the training rows, ascending, then all the others. Return its size."""
+    """Fill `rows` with a subsample of the training rows, then all the other rows. Return the sample's size.
+
+    The sample ascends from the front and the others from the back. If 0, 2 and 3 are drawn: [0 2 3 | 5 4 1].
+    """
     trains, cutoff, last = fit.trains, signed(fit.subsample * 2**31), unsigned(len(rows) - 1)
     n_members = unsigned(0)
     for row in range(unsigned(len(rows))):
-        rows[n_members] = rows[last - (row - n_members)] = row  # to both ends: no branch to mispredict
+        rows[n_members] = rows[last - (row - n_members)] = row  # branchless: write both ends, advance one
         drawn = fit.subsample == 1 or scramble(seed + signed(row)) & (2**31 - 1) < cutoff
         n_members += unsigned(trains[row] & drawn)
     return signed(n_members)
@@ -83,7 +99,7 @@ def draw_rows(fit: Fit, seed: int, rows: Ints) -> int:
 
 @kernel
 def fill_pairs(fit: Fit, search: BinnedSplitSearch, output: int, start: int, stop: int) -> None:
-    """The residual and hessian of each row: of the squared error, or of the log loss."""
+    """Set `search.pairs[start:stop]` to the rows' residuals and hessians, for squared error or log loss."""
     target, weights, scores, total_odds = fit.target, fit.weights, search.scores, fit.total_odds
     pairs, label = search.pairs, 1 if fit.n_classes == 2 else output
     for row in range(unsigned(start), unsigned(stop)):
@@ -93,18 +109,19 @@ def fill_pairs(fit: Fit, search: BinnedSplitSearch, output: int, start: int, sto
         else:
             residual, hessian = target[row] - scores[row], 1.0
         pairs[row, RESIDUAL] = signed(residual * weights[row] * fit.residual_scale)
-        whole_hessian = signed(hessian * weights[row] * fit.hessian_scale + 0.5)
-        pairs[row, HESSIAN] = (whole_hessian << search.newton.count_bits) + 1
+        scaled_hessian = signed(hessian * weights[row] * fit.hessian_scale + 0.5)
+        pairs[row, HESSIAN] = (scaled_hessian << search.newton.count_bits) + 1  # a row count of 1
 
 
 @kernel
 def fill_root(table: BinnedTable, search: BinnedSplitSearch, members: Ints) -> None:
+    """Build the root's histogram. Unlike `fill_histogram`, this can be called from Python."""
     fill_histogram(table, search, members, signed(0))
 
 
 @kernel
 def end_round(fit: Fit) -> float:
-    """Bring the odds up to date, and return the weighted sum of the held-out rows' losses."""
+    """Clip the odds and recompute `total_odds`. Return the weighted sum of the held-out rows' losses."""
     target, scores, total_odds = fit.target, fit.scores, fit.total_odds
     if fit.n_classes:
         for output in range(len(scores)):

@@ -22,14 +22,14 @@ def bootstrap(rows: int, cumulative_weights: Floats, seed: int) -> Floats:
 
 @inline
 def draw(seed: int, choices: int) -> tuple[int, int]:
-    """The next seed, and a number below `choices`."""
+    """One step of the SplitMix64 generator: the next seed, and a uniform integer in `range(choices)`."""
     seed = signed(np.uint64(seed) + np.uint64(0x9E3779B97F4A7C15))
     return seed, signed(((np.uint64(scramble(seed)) >> np.uint64(32)) * np.uint64(choices)) >> np.uint64(32))
 
 
 @inline
 def scramble(seed: int) -> int:
-    """SplitMix64's scrambler."""
+    """SplitMix64's mixing function, which hashes a seed to 64 random-looking bits."""
     bits = np.uint64(seed)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -1,4 +1,4 @@
-"""What the grower and its two searches for a split have in common."""
+"""The types shared by the tree grower and its two split searches, exact and binned."""
 
 from typing import NamedTuple
 
@@ -10,12 +10,14 @@ NO_BIN = 0xFFFF
 
 
 class BinnedTable(NamedTuple):
-    by_column: Ints  #: (columns, rows) of bins
+    """The features as bin numbers, in both memory layouts. Bin 0 holds missing values."""
+
+    by_column: Ints  #: (columns, rows) the bin of each value
     by_row: Ints  #: the same, as (rows, columns)
-    used: Ints  #: this and the next two as in `Bins`
-    lowest: Floats
-    highest: Floats
-    #: (columns,) whether each bin is a category, so that their order means nothing
+    used: Ints  #: (columns,) the number of bins, not counting bin 0
+    lowest: Floats  #: (columns, bins + 1) the smallest value in each bin
+    highest: Floats  #: (columns, bins + 1) the largest value in each bin
+    #: (columns,) whether the column's bins are unordered categories
     categorical: Bools
 
 
@@ -35,7 +37,10 @@ class NodeSplit(NamedTuple):
 
 
 class CategoryOrder(NamedTuple):
-    """One column's categories in the order of their mean target at a node. The best set is a cut of it."""
+    """One column's categories, sorted by their mean target in a node.
+
+    A categorical split sends a prefix of this order left, so ranks can be scanned like numeric bins.
+    """
 
     means: Floats  #: by bin; NaN for a category that the node lacks
     bins: Ints  #: by rank, from 1
@@ -49,7 +54,7 @@ def rank_categories(order: CategoryOrder, n_bins: int) -> int:
     count = 0
     for category in range(1, n_bins + 1):
         ranks[category] = 0
-        if means[category] == means[category]:
+        if means[category] == means[category]:  # not NaN
             count = rank = count + 1
             while rank > 1 and means[bins[rank - 1]] > means[category]:
                 bins[rank] = bins[rank - 1]

@@ -123,13 +123,13 @@ def answer_groups(
 
 @inline
 def _larger(a: float, b: float) -> float:
-    """One instruction, where `max` takes several to mind NaN."""
+    """`max` without its handling of NaN, so that it compiles to one instruction."""
     return a if a > b else b
 
 
 @inline
 def _heaviest(weights: Floats, tie: float) -> int:
-    """The first class that no other clearly outweighs."""
+    """The class with the most weight. Weights within `tie` count as equal, and the first class wins."""
     heaviest = 0
     for label in range(1, len(weights)):
         if weights[label] > weights[heaviest] + tie:

@@ -1,4 +1,7 @@
-"""Sending rows down trees."""
+"""Prediction with trees: finding each row's leaves and summing their values.
+
+A *walk* is one row's descent through one tree. Many rows with many small trees use `sweeps.py` instead.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,21 +14,26 @@ from stockboost.engine.compiler import inline, kernel, signed, unsigned
 from stockboost.engine.sweeps import ROWS_PER_SWEEP, RankedTrees, add_by_sweeps, rank_trees
 from stockboost.threads import in_parallel
 
-#: One cache line holds four nodes. `question` is four times the feature, plus the two flags below.
+#: A node takes 16 bytes. `threshold` is a row of the category bitsets if the split is by set, and
+#: `question` packs the feature and two flags:   | feature (30 bits) | _BY_SET | _MISSING_RIGHT |
 _NODE = np.dtype([("threshold", np.float64), ("left", np.uint32), ("question", np.uint32)])
 _MISSING_RIGHT, _BY_SET = 1, 2
-#: This many walks, each of one row down one tree, take their steps together.
-_WALKS = 128
-#: What is kept of each walk. Those that have ended are dropped, so a leaf is filed by its walk's number.
-_ROW, _NODE_NOW, _NUMBER, _LEAF = range(4)
+_NODES_PER_CACHE_LINE = 4
+#: This many walks advance together, a level at a time.
+_WALKS_PER_BATCH = 128
+#: The rows of the (4, walks) state array. Finished walks are compacted out of the first three, so `_LEAF` is
+#: indexed by `_WALK_ID`, a walk's original position.
+_ROW, _CURRENT_NODE, _WALK_ID, _LEAF = range(4)
 #: Levels descended before the walks that have reached a leaf are set aside.
 _LEVELS_PER_CHECK = 3
+#: Rows are predicted in chunks of about this many feature values, which stay in the cache for all the trees.
 _CELLS_IN_CACHE = 160_000
 _MIN_ROWS_PER_TASK = 256
+#: In rows × (trees + columns).
 _MIN_WORK_FOR_THREADS = 200_000
 #: Reading this many nodes in order takes about as long as one row's jumps through an uncached tree.
 _NODES_PER_ROW = 32
-#: Sweeps pay for this many rows, if this many trees share the cost of ranking them.
+#: Sweeps must first rank the features, which pays off only with at least this many rows and trees.
 _MIN_ROWS_TO_SWEEP, _MIN_TREES_TO_SWEEP = 256, 20
 
 
@@ -43,7 +51,7 @@ class FlatNodes(Protocol):
 
 
 class PackedTrees:
-    """The nodes of several trees in one array. A leaf leads to itself."""
+    """The nodes of several trees in one array, laid out for prediction. A leaf is its own left child."""
 
     def __init__(self, parts: Sequence[FlatNodes], split_by_sets: Bools, sizes: Ints | None = None) -> None:
         """Each part is one tree, unless `sizes` gives the number of nodes in each tree."""
@@ -71,9 +79,9 @@ class PackedTrees:
     def add_up(
         self, features: Floats, values: Floats, trees: slice | Ints, tally: Floats, jobs: int | None
     ) -> None:
-        """Add to each row of `tally` the `values` of the leaves that the row reaches in `trees`, in order.
+        """Add to `tally` (rows, outputs) the `values` (nodes, width) of each row's leaves in `trees`.
 
-        If `tally` is wider than `values`, the trees take its columns in turn.
+        If there are more outputs than `width`, as in multiclass boosting, the trees cycle through them.
         """
         assert features.shape[1] == self._columns  # the kernel checks no bounds
         features = np.ascontiguousarray(features, float).view()
@@ -98,7 +106,7 @@ class PackedTrees:
 
     @cached_property
     def _ranked(self) -> RankedTrees | None:
-        """Only boosting's trees, which come as one part, have thresholds few enough."""
+        """The trees in the form for sweeps, or None. Only boosted trees, which come as one part, qualify."""
         if len(self._parts) > 1:
             return None
         part = self._parts[0]
@@ -119,6 +127,7 @@ def _pack(
     first_set: int,
     nodes: np.ndarray,
 ) -> None:
+    """Copy one part into `nodes` from `first_node`. `spans` (trees, 2) is each tree's start and stop."""
     tree = 0
     for at in range(len(feature)):
         while spans[tree, 1] <= first_node + at:
@@ -135,31 +144,32 @@ def _pack(
 def _add_by_walks(
     nodes: np.ndarray, sets: Ints, spans: Ints, values: Floats, features: Floats, tally: Floats
 ) -> int:
-    """Many rows go down one tree together, or a few rows down many trees.
+    """`PackedTrees.add_up` by batches of walks: many rows down one tree, or a few rows down many trees.
 
-    The result means nothing: it keeps the compiler from dropping the reads that warm the cache.
+    Ignore the result. It only keeps the compiler from removing the reads that warm the cache.
     """
-    n_rows, width, read = len(features), values.shape[1], 0
-    walks = np.empty((4, _WALKS), np.uint32)
-    plain = len(sets) == 0
+    n_rows, width, checksum = len(features), values.shape[1], 0
+    walks = np.empty((4, _WALKS_PER_BATCH), np.uint32)
+    all_numeric = len(sets) == 0
     for row in range(n_rows):
         for column in range(features.shape[1]):
-            plain &= features[row, column] == features[row, column]
-    rows_at_once = max(min(n_rows, _WALKS), 1)
-    trees_at_once = _WALKS // rows_at_once
+            all_numeric &= features[row, column] == features[row, column]  # not NaN
+    rows_at_once = max(min(n_rows, _WALKS_PER_BATCH), 1)
+    trees_at_once = _WALKS_PER_BATCH // rows_at_once
     for first_tree in range(0, len(spans), trees_at_once):
         last_tree = min(first_tree + trees_at_once, len(spans))
         if n_rows * _NODES_PER_ROW > spans[first_tree, 1] - spans[first_tree, 0]:
-            for at in range(spans[first_tree, 0], spans[first_tree, 1], 4):
-                read ^= nodes[unsigned(at)].left
+            for at in range(spans[first_tree, 0], spans[first_tree, 1], _NODES_PER_CACHE_LINE):
+                checksum ^= nodes[unsigned(at)].left
         for first_row in range(0, n_rows, rows_at_once):
             rows, count = unsigned(min(rows_at_once, n_rows - first_row)), unsigned(0)
             for tree in range(first_tree, last_tree):
                 for row in range(rows):
                     walks[_ROW, count + row] = unsigned(first_row) + row
-                    walks[_NODE_NOW, count + row], walks[_NUMBER, count + row] = spans[tree, 0], count + row
+                    walks[_CURRENT_NODE, count + row] = spans[tree, 0]
+                    walks[_WALK_ID, count + row] = count + row
                 count += rows
-            _descend(nodes, sets, features, plain, walks, count)
+            _descend(nodes, sets, features, all_numeric, walks, count)
             count = unsigned(0)
             for tree in range(first_tree, last_tree):
                 first_output = unsigned(tree * width % tally.shape[1])
@@ -168,23 +178,26 @@ def _add_by_walks(
                         leaf = walks[_LEAF, count + row]
                         tally[unsigned(first_row) + row, first_output + output] += values[leaf, output]
                 count += rows
-    return read
+    return checksum
 
 
 @inline
-def _descend(nodes: np.ndarray, sets: Ints, features: Floats, plain: bool, walks: Ints, count: int) -> None:
-    """Step all walks down a level at a time: their loads overlap, and no branch depends on a number.
+def _descend(
+    nodes: np.ndarray, sets: Ints, features: Floats, all_numeric: bool, walks: Ints, count: int
+) -> None:
+    """Advance `count` walks to their leaves, a level at a time, so that their memory loads overlap.
 
-    `plain` says that no value is missing and that no split is on a set.
+    `all_numeric` says that no value is missing and no split is by set. It selects one of the two inner
+    loops: the other runs zero times.
     """
     while count:
         for _ in range(_LEVELS_PER_CHECK):
-            for walk in range(count if plain else unsigned(0)):
-                node = nodes[walks[_NODE_NOW, walk]]
+            for walk in range(count if all_numeric else unsigned(0)):
+                node = nodes[walks[_CURRENT_NODE, walk]]
                 value = features[walks[_ROW, walk], unsigned(node.question >> 2)]
-                walks[_NODE_NOW, walk] = node.left + (value > node.threshold)
-            for walk in range(unsigned(0) if plain else count):
-                node = nodes[walks[_NODE_NOW, walk]]
+                walks[_CURRENT_NODE, walk] = node.left + (value > node.threshold)
+            for walk in range(unsigned(0) if all_numeric else count):
+                node = nodes[walks[_CURRENT_NODE, walk]]
                 value = features[walks[_ROW, walk], unsigned(node.question >> 2)]
                 if node.question & _BY_SET:
                     right = _outside_set(sets, node, value)
@@ -192,23 +205,20 @@ def _descend(nodes: np.ndarray, sets: Ints, features: Floats, plain: bool, walks
                     right = (value > node.threshold) | (
                         (value != value) & (node.question & _MISSING_RIGHT > 0)
                     )
-                walks[_NODE_NOW, walk] = node.left + right
+                walks[_CURRENT_NODE, walk] = node.left + right
         unfinished = unsigned(0)
         for walk in range(count):
-            row, at, number = walks[_ROW, walk], walks[_NODE_NOW, walk], walks[_NUMBER, walk]
-            walks[_LEAF, number] = at
-            walks[_ROW, unfinished], walks[_NODE_NOW, unfinished], walks[_NUMBER, unfinished] = (
-                row,
-                at,
-                number,
-            )
+            row, at, walk_id = walks[_ROW, walk], walks[_CURRENT_NODE, walk], walks[_WALK_ID, walk]
+            walks[_LEAF, walk_id] = at
+            walks[_ROW, unfinished], walks[_CURRENT_NODE, unfinished] = row, at
+            walks[_WALK_ID, unfinished] = walk_id
             unfinished += unsigned(nodes[at].left != at)
         count = unfinished
 
 
 @inline
 def _outside_set(sets: Ints, node: np.recarray, value: float) -> bool:
-    """Whether a category's code goes right."""
+    """Whether a category goes right. It goes left if bit `code % 8` of byte `code // 8` of the set is 1."""
     if not 0 <= value < 8 * sets.shape[1]:
         return node.question & _MISSING_RIGHT > 0
     code = signed(value)

@@ -21,9 +21,9 @@ from stockboost.engine.joined import JoinedTrees
 from stockboost.threads import in_parallel
 
 #: Every row visits every node, so a block of rows walks together, in loops that the compiler vectorises.
-_BLOCK = 128
+_ROWS_PER_BLOCK = 128
 #: Blocks go to the threads in batches of about this many nodes.
-_NODES_A_BATCH = 20_000
+_NODES_PER_BATCH = 20_000
 
 
 def tree_shap(nodes: JoinedTrees, values: Floats, features: Floats, jobs: int | None) -> tuple[float, Floats]:
@@ -33,12 +33,13 @@ def tree_shap(nodes: JoinedTrees, values: Floats, features: Floats, jobs: int | 
     contributions = np.empty(features.shape)
 
     def explain_block(start: int) -> None:
-        columns = np.array(features[start : start + _BLOCK].T, float, order="C")
+        columns = np.array(features[start : start + _ROWS_PER_BLOCK].T, float, order="C")
         credits = np.zeros(columns.shape)
         _walk(nodes, values, shares, all_zero, depth, points, weights, columns, credits)
-        contributions[start : start + _BLOCK] = credits.T
+        contributions[start : start + _ROWS_PER_BLOCK] = credits.T
 
-    list(in_parallel(explain_block, range(0, len(features), _BLOCK), jobs, _NODES_A_BATCH // len(values)))
+    starts = range(0, len(features), _ROWS_PER_BLOCK)
+    list(in_parallel(explain_block, starts, jobs, _NODES_PER_BATCH // len(values)))
     return float(means[nodes.roots].sum()), contributions
 
 
@@ -49,7 +50,10 @@ def _quadrature(features_on_a_path: int) -> tuple[Floats, Floats]:
 
 @kernel
 def _summarise(nodes: JoinedTrees, values: Floats) -> tuple[Floats, Floats, Bools, int]:
-    """Each node's share of its parent's weight, its mean leaf, and whether all are 0. Then the depth."""
+    """Per node: its share of its parent's weight, its mean leaf value, and whether its leaves are all 0.
+
+    The last result is the depth of the deepest tree.
+    """
     count = len(values)
     shares, means, all_zero = np.empty(count), np.empty(count), np.empty(count, np.bool_)
     heights, depth = np.empty(count, np.int64), 0
