@@ -15,18 +15,11 @@ from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares, checked_features
 from stockboost.learners.description import Part, Scorecard
 from stockboost.learners.formulas import TermSum
-from stockboost.learners.gradient.boosting import (
-    Boosted,
-    Boosting,
-    BoostingSettings,
-    Stage,
-    answers_from,
-    output_count,
-    stump_rate,
-)
+from stockboost.learners.gradient.boosting import Boosted, Boosting, Stage, answers_from
 from stockboost.learners.gradient.curves import collect_terms
 from stockboost.learners.gradient.pairs import strongest_pairs
 from stockboost.learners.gradient.scorecard import read_term, term_json
+from stockboost.learners.gradient.settings import BoostingSettings, output_count, stump_rate
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
 from stockboost.learners.terms import Term
 from stockboost.messages import counted
@@ -37,7 +30,7 @@ _COLUMN_FRACTION, _MIN_COLUMNS = 0.3, 2
 #: The most steps in a curve, and along each side of a pair: few enough to read.
 _CURVE_BINS, _PAIR_BINS = 64, 32
 _PAIR_DEPTH = 3
-#: Pairs are harder to read than curves, so they must lower the held-out loss by this part of it.
+#: Pairs are harder to read than curves, so they must lower the held-out loss by this fraction.
 _PAIR_GAIN = 0.01
 #: A small table gets at most one pair for this many rows.
 _ROWS_PER_PAIR = 30
@@ -151,7 +144,8 @@ def _add_pairs(boosting: Boosting, curves: Boosted, stumps: Stage, most: int) ->
 
         stage = Stage(_PAIR_DEPTH, _PAIR_RATE, max_bins, draw, stumps.max_rounds, _PAIR_GAIN)
         with_pairs = boosting.run(stage, after=curves)
-        # With the pairs' noise gone the curves can improve. Otherwise idle pairs would get credit for that.
+        # Boost the curves again: they can improve once the interactions are out of the residuals.
+        # Otherwise useless pairs would get the credit for that improvement.
         return curves if with_pairs is curves else boosting.run(stumps, after=with_pairs)
 
     count, kept = len(pairs), boost_strongest(len(pairs))
@@ -173,7 +167,7 @@ def _is_worse(losses: Floats, others: Floats) -> bool:
 
 
 def _candidate_pairs(boosting: Boosting, curves: Boosted, most: int) -> tuple[Ints, Floats]:
-    """Among the columns whose stumps were picked most, and on an even sample of the rows."""
+    """The strongest pairs among the columns that stumps split most often, on evenly spaced rows."""
     n_rows, n_columns = boosting.features.shape
     rows, feature = np.arange(0, n_rows, math.ceil(n_rows / _PAIR_SEARCH_ROWS)), curves[0].nodes.feature
     picks = np.bincount(feature[feature >= 0], minlength=n_columns)

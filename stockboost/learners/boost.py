@@ -1,7 +1,7 @@
 """Gradient-boosted trees, the default learner.
 
-Stumps do best where the columns act one by one, and deeper trees where they act together. So unless the depth
-is given, both are boosted, and they are blended in the shares that do best on the held-out rows.
+Stumps do best where the columns' effects are additive, and deeper trees where they interact. So unless the
+depth is given, both are boosted, and they are blended with the weights that do best on the held-out rows.
 """
 
 from __future__ import annotations
@@ -19,15 +19,8 @@ from stockboost.jsonio.fields import Field
 from stockboost.learners.base import Examples, as_shares
 from stockboost.learners.description import Note, Part
 from stockboost.learners.formulas import Formula, Scale, TreeSum
-from stockboost.learners.gradient.boosting import (
-    MAX_BINS,
-    Boosting,
-    BoostingSettings,
-    Stage,
-    answers_from,
-    output_count,
-    stump_rate,
-)
+from stockboost.learners.gradient.boosting import Boosting, Stage, answers_from
+from stockboost.learners.gradient.settings import MAX_BINS, BoostingSettings, output_count, stump_rate
 from stockboost.learners.interface import Answers, Fitted, Learner, Names
 from stockboost.learners.tree import Tree
 from stockboost.learners.trees.categories import Categories
@@ -37,7 +30,7 @@ from stockboost.messages import counted
 MAX_DEPTH = 32
 #: The default depth for up to this many rows: each level halves the rows from which a leaf is estimated.
 _DEPTH_BY_ROWS = [(2_000, 4), (10_000, 5), (150_000, 6), (math.inf, 7)]
-_PLAIN_DEPTH = 6
+_DEPTH_WITHOUT_EARLY_STOPPING = 6
 _TREE_RATE = 0.1
 #: A tree draws this fraction of the columns, but at least this many.
 _COLUMN_FRACTION, _MIN_COLUMNS = 0.5, 5
@@ -165,8 +158,9 @@ def fit_boost(
 ) -> BoostedTrees:
     examples = examples.learnable()
     boosting, rows = Boosting(examples, settings, seed, jobs), len(examples.target)
-    default_depth = next(depth for most, depth in _DEPTH_BY_ROWS if rows <= most)
-    depth = settings.max_depth or (default_depth if settings.early_stopping else _PLAIN_DEPTH)
+    depth_by_size = next(depth for most, depth in _DEPTH_BY_ROWS if rows <= most)
+    default_depth = depth_by_size if settings.early_stopping else _DEPTH_WITHOUT_EARLY_STOPPING
+    depth = settings.max_depth or default_depth
     columns, max_bins = boosting.random_columns(_COLUMN_FRACTION, _MIN_COLUMNS), settings.max_bins or MAX_BINS
     deep = boosting.run(Stage(depth, _TREE_RATE, max_bins, columns, settings.n_estimators))
     blend = [(deep, 1.0)]

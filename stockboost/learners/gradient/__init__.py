@@ -1,1 +1,1 @@
-"""The gradient-boosting loop behind `boost.py` and `additive.py`, and the making of curves and pairs."""
+"""The gradient boosting behind `boost.py` and `additive.py`, and the making of an additive model's terms."""

@@ -1,143 +1,58 @@
-"""The gradient-boosting loop that `boost` and `additive` share, and its settings.
+"""The gradient-boosting loop that `boost` and `additive` share.
 
-With early stopping, several fits advance side by side, each with other rows held out. They stop together,
-by the loss over all those rows, which is steadier than any one fit's. The model is their average.
+With early stopping, several fits advance side by side, each with different rows held out. They stop together,
+by the loss over all those rows, which is less noisy than any one fit's. The model is their average.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from stockboost.arrays import Floats, Ints
-from stockboost.checks import check_choice, check_number
 from stockboost.errors import StockboostError
-from stockboost.learners.base import Examples, as_shares, softmax
-from stockboost.learners.holdout import Holdout, holdouts
-from stockboost.learners.interface import Answers, Settings
-from stockboost.learners.tree import MOST_MEMBERS
+from stockboost.learners.base import Examples, softmax
+from stockboost.learners.gradient.settings import FEW_ROUNDS, BoostingSettings, plan_fits, tree_rule
+from stockboost.learners.interface import Answers
 from stockboost.learners.trees.nodes import Ensemble, Nodes
 from stockboost.learners.trees.target_encoding import encode_categories
 from stockboost.progress import progress
 from stockboost.threads import in_parallel
 
 if TYPE_CHECKING:
-    from stockboost.engine.booster import Block, Booster, TreeRule
+    from stockboost.engine.booster import Block, Booster
 
 #: Each round grows a tree for each class.
 MAX_CLASSES = 200
-MAX_BINS = 255
 
-
-class _FitPlan(NamedTuple):
-    #: The largest table that it is for, in rows times outputs.
-    max_size: float
-    n_fits: int
-    validation_fraction: float
-
-
-#: Averaging several fits helps small tables most, and costs them least.
-_FIT_PLANS = [
-    _FitPlan(15_000, n_fits=6, validation_fraction=1 / 6),
-    _FitPlan(40_000, n_fits=4, validation_fraction=1 / 8),
-    _FitPlan(120_000, n_fits=2, validation_fraction=0.1),
-    _FitPlan(math.inf, n_fits=1, validation_fraction=0.1),
-]
-#: A fit that would train on less of the weight than this is skipped. That happens when it holds out a group,
-#: or a row, that is most of the table. Its poor loss would stop the other fits at once.
-_MIN_TRAINING_SHARE = 1 / 3
-#: Of rows in time order, the latest fraction that is held out.
-_LATEST_FRACTION = 0.2
 #: On noise, the chance that the log likelihood ratio ever passes this is at most 5%.
 _SIGNIFICANT_LOG_RATIO = math.log(20)
 #: A fall in the loss by this fraction counts as real, however few the rows.
 _CLEAR_GAIN = 0.2
 #: The fits stop once this many rounds have lowered the loss by less than the two tolerances together.
 _PATIENCE = 40
-#: A fraction of the current loss.
+#: A fraction of the best loss before those rounds.
 _RELATIVE_TOLERANCE = 5e-4
 #: A fraction of the starting loss. It is larger for classes: if they are separable, the loss falls for ever.
 _REGRESSION_TOLERANCE, _CLASSIFICATION_TOLERANCE = 1e-5, 2e-4
-#: The fits compare their losses after this many rounds, or sooner if that would take over this many cells.
+#: Early stopping is checked after each block of rounds, which is limited in rounds and in cells processed.
 _ROUNDS_PER_BLOCK, _CELLS_PER_BLOCK = 20, 100_000_000
 
-#: A randomised node tries one cut in a column for this many rows of the table, but at least this many cuts.
-#: Where rows are few the best cut is mostly luck, and near misses from many trees smooth the curve.
-_ROWS_PER_CUT, _MIN_CUTS = 512, 4
-#: With fewer rounds than this allowed, a randomised tree sees every column and takes longer steps.
-_FEW_ROUNDS, _MAX_RATE = 100, 0.5
-#: The rate of stumps on a table of up to this many rows.
-_STUMP_RATE, _STUMP_ROWS = 0.2, 1000
-#: The default leaf is never so large that the rows could not fill this many.
-_MIN_LEAVES = 10
-
-#: Times the second class's log-odds, these give the log-odds against each of two classes.
+#: Multiplying the second class's log-odds by these gives the log-odds against the first and second classes.
 _AGAINST_EACH_CLASS = np.array([1.0, -1.0])
+#: `exp` overflows a little above this.
 _MAX_EXPONENT = 700.0
 
-#: In: a generator and a number of trees. Out: for each tree, a row of the columns that it may use.
+#: Given a generator and a number of trees, returns the (trees, width) columns that each tree may use.
 ColumnDraw = Callable[[np.random.Generator, int], Ints]
 
 
-@dataclass(frozen=True)
-class BoostingSettings(Settings):
-    """A setting left as None is chosen from the size of the table, and by whether the fit stops early."""
-
-    takes_missing = True
-    takes_categories = True
-
-    #: With early stopping, the most rounds; without, the exact number.
-    n_estimators: int = 3000
-    learning_rate: float | None = None
-    #: The fraction of the rows that each round draws.
-    subsample: float | None = None
-    #: The fraction of the columns that each tree draws.
-    max_features: float | None = None
-    l2_regularization: float | None = None
-    min_samples_leaf: int | None = None
-    max_bins: int | None = None
-    early_stopping: bool = True
-    validation_fraction: float | None = None
-    #: Rounds without a better held-out loss before the fits stop.
-    n_iter_no_change: int | None = None
-    #: How many early-stopped fits are averaged, each holding out other rows.
-    n_fits: int | None = None
-
-    def __post_init__(self) -> None:
-        check_number("n_estimators", self.n_estimators, 1, MOST_MEMBERS, whole=True)
-        check_choice("early_stopping", self.early_stopping, [True, False])
-        for name, least, most, whole in [
-            ("learning_rate", 1e-6, 2, False),
-            ("subsample", 1e-6, 1, False),
-            ("max_features", 1e-6, 1, False),
-            ("l2_regularization", 0, 1e12, False),
-            ("min_samples_leaf", 1, 2**31, True),
-            ("max_bins", 2, MAX_BINS, True),
-            ("validation_fraction", 0.01, 0.5, False),
-            ("n_iter_no_change", 1, MOST_MEMBERS, True),
-            ("n_fits", 1, 100, True),
-        ]:
-            if getattr(self, name) is not None:
-                check_number(name, getattr(self, name), least, most, whole=whole)
-
-
-def output_count(n_classes: int) -> int:
-    """Two classes share one score, the second's log-odds."""
-    return n_classes if n_classes > 2 else 1
-
-
-def stump_rate(rows: int) -> float:
-    """A stump has two leaves, so on a large table its step is well measured and can be long."""
-    return min(max(_STUMP_RATE * (rows / _STUMP_ROWS) ** (1 / 3), _STUMP_RATE), _MAX_RATE)
-
-
 def answers_from(scores: Floats, n_classes: int) -> Answers:
-    """From (rows, outputs) sums."""
+    """Predictions and class probabilities from (rows, outputs) raw scores: values or log-odds."""
     if not n_classes:
         return Answers(scores[:, 0], None)
     if n_classes > 2:
@@ -147,23 +62,23 @@ def answers_from(scores: Floats, n_classes: int) -> Answers:
 
 
 class Stage(NamedTuple):
-    """Rounds of one kind of tree. The user's settings override the rate."""
+    """A run of rounds with one kind of tree. `BoostingSettings.learning_rate`, if set, overrides this one."""
 
     depth: int
     learning_rate: float
     max_bins: int
     draw_columns: ColumnDraw
     max_rounds: int
-    #: No round is kept unless the held-out loss falls by this part of it.
+    #: No round is kept unless the held-out loss falls by this fraction.
     min_gain: float = 0.0
 
 
-#: For each fit, its trees so far. A quantity is in standard deviations, so no setting depends on its unit.
+#: For each fit, its trees so far. A regression target is standardised, so no setting depends on its unit.
 Boosted = list[Ensemble]
 
 
 class Boosting:
-    """A table made ready for boosting, and the rows that each fit trains on and holds out."""
+    """The encoded training data, the rows that each fit trains on and holds out, and the loop over rounds."""
 
     def __init__(self, examples: Examples, settings: BoostingSettings, seed: int, jobs: int | None) -> None:
         if examples.n_classes > MAX_CLASSES:
@@ -174,9 +89,9 @@ class Boosting:
         self._settings, self._seed, self._jobs, self._n_classes = settings, seed, jobs, examples.n_classes
         self.categories, self.features = encode_categories(examples, seed)
         self._weights = examples.row_weights() / examples.row_weights().mean()
-        self._splits, self._averaged = _plan_fits(examples, settings, seed)
+        self._splits, self._averaged = plan_fits(examples, settings, seed)
         self._horizon = None if examples.times is None else max(examples.horizon, 1)
-        # A start that knew the level of the latest rows would make every tree look like a step back.
+        # In time order, the intercept must not see the held-out rows, or every tree would look worse than it.
         known = slice(None) if examples.times is None else self._splits[0].train
         self.intercepts, self._unit = _best_constant(
             examples.target[known], self._weights[known], examples.n_classes
@@ -195,11 +110,15 @@ class Boosting:
         return len(self._averaged)
 
     def random_columns(self, fraction: float, at_least: int) -> ColumnDraw:
-        """Each tree draws `max_features` of the columns. A randomised tree by default draws this many."""
+        """A sampler of each tree's columns.
+
+        It draws `max_features` of them if that is set. Otherwise it draws `fraction` of them, but `at_least`
+        so many, if the fit stops early and has enough rounds; and all of them if not.
+        """
         settings, columns = self._settings, self.features.shape[1]
         if settings.max_features:
             width = max(int(settings.max_features * columns), 1)
-        elif settings.early_stopping and settings.n_estimators >= _FEW_ROUNDS:
+        elif settings.early_stopping and settings.n_estimators >= FEW_ROUNDS:
             width = max(round(fraction * columns), at_least)
         else:
             width = columns
@@ -209,7 +128,7 @@ class Boosting:
         """Add rounds to every fit, from a constant or `after` an earlier stage, until they stop helping."""
         max_rounds = stage.max_rounds
         if self._settings.early_stopping and not self.stops_early:  # too few rows to hold any out
-            max_rounds = min(max_rounds, _FEW_ROUNDS)
+            max_rounds = min(max_rounds, FEW_ROUNDS)
         boosters = self._boosters(stage, after)
         grown: list[list[Ensemble]] = [[] for _ in boosters]
         losses = np.array([sum(booster.loss() for booster in boosters)])
@@ -223,17 +142,18 @@ class Boosting:
         rounds = self._best_round(losses, stage.min_gain) if self.stops_early else max_rounds
         if after and not rounds:
             return after
+        # A first stage keeps at least one round, so that no ensemble is empty.
         kept = [Ensemble.joined(trees).first(max(rounds, 1) * len(self.intercepts)) for trees in grown]
         return [Ensemble.joined(both) for both in zip(after, kept, strict=True)] if after else kept
 
     @property
     def unseen_by_first_fit(self) -> Ints | None:
-        """The rows that it held out at random, unless their targets reached it through an encoding."""
+        """The rows that the first fit held out at random. None if target encoding has used their targets."""
         at_random = self.stops_early and self._horizon is None
         return self._splits[0].held_out if at_random and not self.categories.encodings else None
 
     def average(self, blend: Sequence[tuple[Boosted, float]], fits: range | None = None) -> Ensemble:
-        """Trees that add up to the fits' average, in the target's own unit. Each part has its share."""
+        """One ensemble that averages the fits, in the target's unit. `blend` pairs trees with weights."""
         fits = fits or self._averaged
         scale = self._unit / len(fits)
         return Ensemble.joined(
@@ -241,15 +161,16 @@ class Boosting:
         )
 
     def residuals(self, boosted: Boosted, rows: Ints) -> Floats:
-        """(outputs, rows): what the first fit leaves unexplained, times each row's weight."""
+        """The first fit's weighted residuals on these rows, shaped (outputs, rows)."""
         predicted, probabilities = answers_from(self._scores(boosted[0], rows), self._n_classes)
         if probabilities is None:
             return (self._target[rows] - predicted)[np.newaxis] * self._weights[rows]
-        misses = (self._target[rows] == np.arange(self._n_classes)[:, np.newaxis]) - probabilities.T
-        return misses[-len(self.intercepts) :] * self._weights[rows]
+        one_hot = self._target[rows] == np.arange(self._n_classes)[:, np.newaxis]
+        residuals_by_class = one_hot - probabilities.T
+        return residuals_by_class[-len(self.intercepts) :] * self._weights[rows]
 
     def best_share(self, first: Boosted, second: Boosted) -> float:
-        """The share of `second`, in tenths, at which a blend of the two does best on the held-out rows."""
+        """The weight of `second`, in steps of 0.1, that gives a blend of the two its lowest held-out loss."""
         one, other = self._held_out_scores(first), self._held_out_scores(second)
         shares = np.arange(11) / 10
         return float(min(shares, key=lambda share: self._losses(one + share * (other - one)).sum()))
@@ -272,24 +193,25 @@ class Boosting:
         return -self._weights[rows] * np.log(of_true_class + 1e-300)
 
     def _blocks(self, boosters: list[Booster], stage: Stage, max_rounds: int) -> Iterator[list[Block]]:
-        """A few more rounds of each fit. Threads take a fit each, or share the trees of one large fit."""
+        """Yield each fit's next block of rounds. Threads take a fit each, or share one large fit's trees."""
         from stockboost.engine.grower import is_large
 
         rows, outputs = len(self._target), len(self.intercepts)
-        randoms = [np.random.default_rng([self._seed, stage.depth, fit]) for fit in range(len(boosters))]
+        generators = [np.random.default_rng([self._seed, stage.depth, fit]) for fit in range(len(boosters))]
         width = stage.draw_columns(np.random.default_rng(0), 1).shape[1]
-        size = int(np.clip(_CELLS_PER_BLOCK // (rows * outputs * width), 1, _ROUNDS_PER_BLOCK))
+        block_rounds = int(np.clip(_CELLS_PER_BLOCK // (rows * outputs * width), 1, _ROUNDS_PER_BLOCK))
 
         def advance(rounds: int, fit: int) -> Block:
             # A whole block is drawn, so that the first rounds do not depend on how many follow.
-            columns = stage.draw_columns(randoms[fit], size * outputs)[: rounds * outputs].astype(np.uint32)
-            seeds = randoms[fit].integers(2**62, size=size)[:rounds]
+            drawn = stage.draw_columns(generators[fit], block_rounds * outputs)
+            columns = drawn[: rounds * outputs].astype(np.uint32)
+            seeds = generators[fit].integers(2**62, size=block_rounds)[:rounds]
             if len(boosters) == 1 and is_large(rows, width):
                 return boosters[fit].grow_on_threads(columns, seeds, self._jobs)
             return boosters[fit].grow(columns, seeds)
 
-        for done in range(0, max_rounds, size):
-            rounds = min(size, max_rounds - done)
+        for done in range(0, max_rounds, block_rounds):
+            rounds = min(block_rounds, max_rounds - done)
             yield list(in_parallel(partial(advance, rounds), range(len(boosters)), self._jobs))
 
     def _has_stalled(self, losses: Floats) -> bool:
@@ -301,7 +223,11 @@ class Boosting:
         return bool(before - since <= _RELATIVE_TOLERANCE * before + tolerance * losses[0])
 
     def _best_round(self, losses: Floats, min_gain: float) -> int:
-        """The round of least loss. Rows in time order are tested on one period, so 0 unless significant."""
+        """How many rounds to keep: up to the lowest held-out loss, or 0 if that gains too little.
+
+        `losses[0]` is the loss before any round. Rows in time order are validated on a single period, so
+        there the gain must also be large or statistically significant.
+        """
         best = int(losses.argmin())
         if losses[best] >= losses[0] * (1 - min_gain):
             return 0
@@ -311,11 +237,11 @@ class Boosting:
             log_likelihood_ratio = losses[0] - losses[best]
         else:
             log_likelihood_ratio = len(self._splits[0].held_out) / 2 * math.log(losses[0] / losses[best])
-        # Overlapping labels count each piece of luck once for each date of the horizon.
+        # Labels that overlap in time count the same evidence `horizon` times, so the threshold is scaled up.
         return best if log_likelihood_ratio > _SIGNIFICANT_LOG_RATIO * self._horizon else 0
 
     def _scores(self, trees: Ensemble | None, rows: Ints | slice = slice(None)) -> Floats:
-        """(rows, outputs)"""
+        """The (rows, outputs) raw scores of these trees: log-odds, or values of the standardised target."""
         features = self.features[rows]
         scores = np.tile(self.intercepts if self._n_classes else 0.0, (len(features), 1))
         if trees:
@@ -326,7 +252,7 @@ class Boosting:
         from stockboost.engine.booster import Booster, Problem  # only fitting pays for importing numba
         from stockboost.engine.grower import bin_table
 
-        rule = self._rule(stage)
+        rule = tree_rule(self._settings, len(self._target), stage.depth, stage.learning_rate)
         table = bin_table(self.features, self.categories.split_by_sets, stage.max_bins, self._jobs)
         problem = Problem(table, self._target, self._n_classes, self._weights, self.categories.set_bytes)
         return [
@@ -334,49 +260,9 @@ class Boosting:
             for fit, split in enumerate(self._splits)
         ]
 
-    def _rule(self, stage: Stage) -> TreeRule:
-        """With early stopping, trees are randomised: there are rounds to spare, and fits to average."""
-        from stockboost.engine.booster import TreeRule
-        from stockboost.engine.splits import Limits
-
-        settings, rows = self._settings, len(self._target)
-        if settings.early_stopping:
-            rate = min(stage.learning_rate * max(_FEW_ROUNDS / settings.n_estimators, 1), _MAX_RATE)
-            subsample, l2, leaf_rows, cuts = 0.8, 2.0, 3, max(rows // _ROWS_PER_CUT, _MIN_CUTS)
-        else:  # the textbook's trees, with scikit-learn's defaults
-            rate, subsample, l2, leaf_rows, cuts = 0.1, 1.0, 0.0, 20, MAX_BINS
-        leaf_rows = int(settings.min_samples_leaf or np.clip(rows // _MIN_LEAVES, 1, leaf_rows))
-        return TreeRule(
-            Limits(int(stage.depth), 2 * leaf_rows, leaf_rows),
-            learning_rate=float(settings.learning_rate or rate),
-            l2=float(l2 if settings.l2_regularization is None else settings.l2_regularization),
-            subsample=float(settings.subsample or subsample),
-            cuts=cuts,
-        )
-
-
-def _plan_fits(examples: Examples, settings: BoostingSettings, seed: int) -> tuple[list[Holdout], range]:
-    """The rows of each fit, and which of the fits the model averages."""
-    rows = len(examples.target)
-    whole = Holdout(np.arange(rows), np.arange(0))
-    if not settings.early_stopping:
-        return [whole], range(1)
-    if examples.times is not None:
-        # One fit only tells the others when to stop. They learn from the latest rows too, which matter most.
-        latest = holdouts(examples, 1, settings.validation_fraction or _LATEST_FRACTION, seed)
-        splits = latest + [whole] * (settings.n_fits or 1)
-        return splits, range(len(latest), len(splits))
-    size = rows * output_count(examples.n_classes)
-    plan = next(plan for plan in _FIT_PLANS if size <= plan.max_size)
-    fraction = settings.validation_fraction or plan.validation_fraction
-    splits = holdouts(examples, settings.n_fits or plan.n_fits, fraction, seed)
-    weights = as_shares(examples.row_weights())
-    splits = [split for split in splits if weights[split.train].sum() >= _MIN_TRAINING_SHARE] or [whole]
-    return splits, range(len(splits))
-
 
 def _best_constant(target: np.ndarray, weights: Floats, n_classes: int) -> tuple[Floats, float]:
-    """The scores that do best without any tree, and the standard deviation of a quantity, or 1."""
+    """The (outputs,) intercepts of least loss, and the target's standard deviation (1 for classes)."""
     if not n_classes:
         mean = np.average(target, weights=weights)
         largest = np.abs(target - mean).max()  # dividing by it keeps squares from underflowing

@@ -18,14 +18,14 @@ _POINT_DIGITS, _SHARE_DIGITS, _CUT_DIGITS = 6, 4, 12
 
 
 def collect_terms(trees: Ensemble, outputs: int, examples: Examples) -> tuple[list[Term], Floats]:
-    """Terms that each average 0 over `examples`, curves before pairs, and the constant that is left."""
+    """The trees as terms centred on `examples`, curves before pairs, and the constant that is left over."""
     terms, constant = [], np.zeros(outputs)
-    for features, own in _trees_by_features(trees):
+    for features, in_term in _trees_by_features(trees):
         axes, probes = [], {}
         for feature in features:
-            axis, probes[feature] = _axis(trees, own.repeat(trees.sizes), feature, examples)
+            axis, probes[feature] = _axis(trees, in_term.repeat(trees.sizes), feature, examples)
             axes.append(axis)
-        values = _sum_on_grid(trees, np.flatnonzero(own), probes, outputs)
+        values = _sum_on_grid(trees, np.flatnonzero(in_term), probes, outputs)
         if not features:  # trees that never split
             constant += values
             continue
@@ -39,7 +39,7 @@ def collect_terms(trees: Ensemble, outputs: int, examples: Examples) -> tuple[li
 
 
 def _trees_by_features(trees: Ensemble) -> Iterator[tuple[list[int], Bools]]:
-    """Each set of no, one or two features, the smaller sets first, and which trees read just those."""
+    """Yield each set of 0, 1 or 2 features, pairs last, with a mask of the trees that use just that set."""
     feature = trees.nodes.feature
     last = np.maximum.reduceat(feature, trees.roots)
     first = np.minimum.reduceat(np.where(feature < 0, last.repeat(trees.sizes), feature), trees.roots)
@@ -49,7 +49,7 @@ def _trees_by_features(trees: Ensemble) -> Iterator[tuple[list[int], Bools]]:
 
 
 def _axis(trees: Ensemble, nodes: Bools, feature: int, examples: Examples) -> tuple[Axis, Floats]:
-    """The steps that these nodes make of a feature, and a value in each step as the trees compare them."""
+    """The steps into which the masked `nodes` cut a feature, and its *probes*: an encoded value per step."""
     categories = trees.nodes.categories
     if categories.split_by_sets[feature]:
         codes = np.arange(categories.counts[feature])
@@ -60,14 +60,15 @@ def _axis(trees: Ensemble, nodes: Bools, feature: int, examples: Examples) -> tu
         _, example, steps = np.unique(cuts.searchsorted(numbers), return_index=True, return_inverse=True)
         return Axis(feature, None, steps), np.append(numbers[example], np.nan)
     cuts = cuts[cuts < LARGEST]  # that one only asks whether the value is missing
-    short, values = _rounded(cuts, _CUT_DIGITS), np.sort(examples.features[:, feature])
-    harmless = (values.searchsorted(short, "right") == values.searchsorted(cuts, "right")).all()
-    axis = Axis(feature, short if harmless and (np.diff(short) > 0).all() else cuts)
+    rounded_cuts, values = _rounded(cuts, _CUT_DIGITS), np.sort(examples.features[:, feature])
+    # Rounded cuts are used only if they put every training row in the same step as before.
+    same_steps = (values.searchsorted(rounded_cuts, "right") == values.searchsorted(cuts, "right")).all()
+    axis = Axis(feature, rounded_cuts if same_steps and (np.diff(rounded_cuts) > 0).all() else cuts)
     return axis, np.append(cuts, [LARGEST, np.nan])
 
 
 def _sum_on_grid(trees: Ensemble, chosen: Ints, probes: dict[int, Floats], outputs: int) -> Floats:
-    """What the chosen trees add up to for each combination of the features' probes: (*probes, outputs)."""
+    """The sum of the chosen trees at each combination of the features' probes, shaped (*steps, outputs)."""
     shape = [len(values) for values in probes.values()]
     rows = np.zeros((math.prod(shape), len(trees.nodes.categories.counts)))
     for feature, values in zip(probes, np.meshgrid(*probes.values(), indexing="ij"), strict=True):
@@ -79,6 +80,5 @@ def _sum_on_grid(trees: Ensemble, chosen: Ints, probes: dict[int, Floats], outpu
 
 
 def _rounded(numbers: Floats, digits: int) -> Floats:
-    return np.array([float(f"{number:.{digits}g}") for number in numbers.ravel().tolist()]).reshape(
-        numbers.shape
-    )
+    rounded = [float(f"{number:.{digits}g}") for number in numbers.ravel().tolist()]
+    return np.array(rounded).reshape(numbers.shape)

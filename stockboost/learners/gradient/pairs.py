@@ -1,7 +1,7 @@
-"""Finding the pairs of columns that act together, for an additive model.
+"""Detecting pairwise interactions, for an additive model.
 
-Each column is turned into a few yes/no questions. For two questions, less their means, the score test asks
-whether their product explains the residuals. Two matrix products give that test for all pairs at once.
+Each column is turned into a few 0/1 indicators. For two centred indicators, a score test asks whether their
+product explains the residuals. Two matrix products give that test's statistic for all pairs at once.
 """
 
 from __future__ import annotations
@@ -12,43 +12,47 @@ import numpy as np
 
 from stockboost.arrays import Bools, Floats, Ints
 
-_QUESTIONS, _DISTINCT_TESTS = 7, 2
-#: Once one pair is beyond chance, weaker ones are likely real too. This is the usual 5% level.
+_N_INDICATORS = 7
+#: A column's indicators are correlated, so a pair of columns counts as only this many independent tests.
+_DISTINCT_TESTS = 2
+#: The 5% point of chi-squared with one degree of freedom. Once the strongest pair has passed the correction
+#: for multiple testing, the others need only pass this.
 _MIN_STRENGTH = 3.84
 
 
 def strongest_pairs(features: Floats, by_set: Bools, residuals: Floats, most: int) -> tuple[Ints, Floats]:
-    """Up to `most` pairs of columns, the strongest first, and their strengths. None if chance explains all.
+    """Up to `most` (pairs, 2) column indices, strongest first, and their chi-squared statistics.
 
-    `residuals` are weighted, and shaped (outputs, rows).
+    Both are empty if no pair is significant. `residuals` are weighted, and shaped (outputs, rows).
     """
     columns = features.shape[1]
-    answers = np.hstack([_questions(features[:, at], by_set[at]) for at in range(columns)])
-    answers -= answers.mean(axis=0)
-    squares, statistics = answers**2, np.zeros((answers.shape[1],) * 2)
+    indicators = np.hstack([_indicators(features[:, at], by_set[at]) for at in range(columns)])
+    indicators -= indicators.mean(axis=0)
+    squares, statistics = indicators**2, np.zeros((indicators.shape[1],) * 2)
     for residual in residuals:
-        products = (answers.T * residual) @ answers
+        products = (indicators.T * residual) @ indicators
         variances = (squares.T * residual**2) @ squares
         statistics = np.maximum(statistics, products**2 / np.maximum(variances, 1e-300))
     first, second = np.triu_indices(columns, 1)
-    strengths = statistics.reshape(columns, _QUESTIONS, columns, _QUESTIONS).max(axis=(1, 3))[first, second]
+    by_column_pair = statistics.reshape(columns, _N_INDICATORS, columns, _N_INDICATORS).max(axis=(1, 3))
+    strengths = by_column_pair[first, second]
     best = np.argsort(-strengths, kind="stable")[:most]
-    # The largest of n chi-squared numbers is about 2 ln n. Neighbouring questions count as one.
+    # The largest of n chi-squared statistics is about 2 ln n by chance.
     by_chance = 2 * math.log(max(len(first), 1) * _DISTINCT_TESTS * len(residuals))
     any_real = strengths.max(initial=0) > by_chance
     best = best[any_real & (strengths[best] > _MIN_STRENGTH)]
     return np.column_stack([first[best], second[best]]), strengths[best]
 
 
-def _questions(values: Floats, by_set: bool) -> Floats:
-    """(rows, questions): is the value over each octile, or is it each of the commonest categories?"""
+def _indicators(values: Floats, by_set: bool) -> Floats:
+    """(rows, indicators): whether the value exceeds each octile, or is each of the commonest categories."""
     present = values[~np.isnan(values)]
     if not len(present):
-        return np.zeros((len(values), _QUESTIONS))
+        return np.zeros((len(values), _N_INDICATORS))
     if by_set:
-        counts = np.bincount(present.astype(np.intp), minlength=_QUESTIONS)
-        return (values[:, np.newaxis] == np.argsort(-counts, kind="stable")[:_QUESTIONS]).astype(float)
-    octiles = np.sort(present)[len(present) * np.arange(1, _QUESTIONS + 1) // (_QUESTIONS + 1)]
-    # At the top value nothing is over, so ask what reaches it.
+        counts = np.bincount(present.astype(np.intp), minlength=_N_INDICATORS)
+        return (values[:, np.newaxis] == np.argsort(-counts, kind="stable")[:_N_INDICATORS]).astype(float)
+    octiles = np.sort(present)[len(present) * np.arange(1, _N_INDICATORS + 1) // (_N_INDICATORS + 1)]
+    # No value exceeds the maximum, so an octile that equals it is moved just below.
     octiles = np.minimum(octiles, np.nextafter(present.max(), -np.inf))
     return (values[:, np.newaxis] > octiles).astype(float)

@@ -40,10 +40,8 @@ def read_term(field: Field, names: Names, outputs: int) -> Term:
         return Term((axis,), points, np.array([step["share"].number(0, 1) for step in steps]))
 
     down, across = _read_axis(field["down"], names), _read_axis(field["across"], names)
-    shape, grid = (
-        (down.missing_step + 1, across.missing_step + 1),
-        [row.items() for row in field["points"].items()],
-    )
+    shape = (down.missing_step + 1, across.missing_step + 1)
+    grid = [row.items() for row in field["points"].items()]
     if [len(row) for row in grid] != [shape[1]] * shape[0]:
         field["points"].refuse(f"hold {shape[0]} rows of {shape[1]} points")
     points = np.array([[points_in(cell) for cell in row] for row in grid])
