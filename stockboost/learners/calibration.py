@@ -19,14 +19,14 @@ from stockboost.learners.base import softmax
 #: The values of `smoothing` that are tried. Votes of 0 need a large one, and smooth scores a small one.
 _SMOOTHINGS = (1e-9, 1e-3, 3e-2)
 #: A slope above zero keeps the rows in the learner's order, however little that order is worth.
-_LEAST_SLOPE = 1e-6
+_MIN_SLOPE = 1e-6
 _MAX_STEPS = 30
 
 
 @dataclass(frozen=True)
 class Calibration:
     slope: float
-    #: One a class.
+    #: One for each class.
     intercepts: tuple[float, ...]
     #: Added to each probability, so that one of 0 has a logarithm.
     smoothing: float
@@ -80,7 +80,7 @@ def fit_calibration(held_out: HeldOut, class_shares: Floats, horizon: int = 0) -
     statistic = 2 * trials * (-(weights @ goals) @ log_shares - loss)
     trust = 1 - 1 / statistic if slope > 0 and statistic > 1 else 0.0
     intercepts = trust * intercepts + (1 - trust) * log_shares
-    return Calibration(max(trust * slope, _LEAST_SLOPE), tuple(intercepts.tolist()), smoothing)
+    return Calibration(max(trust * slope, _MIN_SLOPE), tuple(intercepts.tolist()), smoothing)
 
 
 def is_improvement(calibration: Calibration, held_out: HeldOut) -> bool:

@@ -34,10 +34,8 @@ class Explainer:
         """`mean_row` is the mean of the training rows, from which a linear model's contributions count."""
         if projection and isinstance(formula, LinearSum):
             slopes = formula.slopes @ projection.components
-            formula, projection = (
-                LinearSum(slopes, formula.intercepts - slopes @ projection.mean, formula.scale),
-                None,
-            )
+            formula = LinearSum(slopes, formula.intercepts - slopes @ projection.mean, formula.scale)
+            projection = None
         self._formula, self._projection, self._n_classes, self._jobs = formula, projection, n_classes, jobs
         self._mean_row = projection.transform(mean_row[np.newaxis])[0] if projection else mean_row
 
@@ -47,8 +45,8 @@ class Explainer:
         base, by_component = self._explain(self._projection.transform(features), output)
         centred, by_feature = features - self._projection.mean, np.zeros(features.shape)
         for amounts, loadings in zip(by_component.T, self._projection.components, strict=True):
-            by_feature += _share_out(
-                amounts, _pushes(centred * loadings), loadings**2 if loadings.any() else 1.0
+            by_feature += _apportion(
+                amounts, _aligned_parts(centred * loadings), loadings**2 if loadings.any() else 1.0
             )
         return Contributions(base, by_feature)
 
@@ -67,14 +65,14 @@ class Explainer:
                 return _of_weighted_median(formula, features, self._jobs)
 
     def _of_linear_votes(self, vote: WeightedVote, features: Floats, output: int) -> Contributions:
-        """Where a member's vote differs from that on the mean row, the features that swayed it share it."""
+        """Where a member's vote differs from that on the mean row, the features that caused it share it."""
         base, by_feature, centred = 0.0, np.zeros(features.shape), features - self._mean_row
         for member, ballots in zip(vote.members, member_ballots(vote, self._n_classes), strict=True):
             slopes = by_class(cast(LinearSum, member.formula())).slopes
             usual, chosen = member.predict(self._mean_row[np.newaxis])[0], member.predict(features)
             change = ballots[chosen, output] - ballots[usual, output]
             base += ballots[usual, output]
-            by_feature += _share_out(change, _pushes(centred * (slopes[chosen] - slopes[usual])))
+            by_feature += _apportion(change, _aligned_parts(centred * (slopes[chosen] - slopes[usual])))
         return Contributions(base, by_feature)
 
 
@@ -100,7 +98,7 @@ def _of_trees(formula: TreeSum, features: Floats, output: int, jobs: int | None)
 
 
 def _of_weighted_median(vote: WeightedVote, features: Floats, jobs: int | None) -> Contributions:
-    """A median is no sum. Explain the weighted mean, and share the gap in proportion to the contributions."""
+    """A median is not additive. Explain the weighted mean, and spread the difference proportionally."""
     members, votes = [cast(TreeSum, member.formula()) for member in vote.members], np.array(vote.votes)
     trees = [member.trees[0] for member in members]
     shares = [
@@ -109,15 +107,15 @@ def _of_weighted_median(vote: WeightedVote, features: Floats, jobs: int | None) 
     base, by_feature = _of_trees(TreeSum(trees, shares, np.zeros(1), "value"), features, 0, jobs)
     median = weighted_median(np.column_stack([member.predict(features) for member in vote.members]), votes)
     gap = median - base - by_feature.sum(axis=1)
-    return Contributions(base, by_feature + _share_out(gap, np.abs(by_feature)))
+    return Contributions(base, by_feature + _apportion(gap, np.abs(by_feature)))
 
 
-def _pushes(parts: Floats) -> Floats:
-    """How far each part moves its row's sum in the direction in which that sum lies; 0 if it pulls back."""
+def _aligned_parts(parts: Floats) -> Floats:
+    """The size of each (rows, features) part that has the sign of its row's sum, and 0 for the others."""
     return np.maximum(parts * np.sign(parts.sum(axis=1, keepdims=True)), 0)
 
 
-def _share_out(amounts: Floats, claims: Floats, otherwise: Floats | float = 1.0) -> Floats:
-    """Divide each row's amount in proportion to its claims, or to `otherwise` if it has none."""
-    claims = np.where(claims.any(axis=1, keepdims=True), claims, otherwise)
-    return amounts[:, np.newaxis] * claims / claims.sum(axis=1, keepdims=True)
+def _apportion(amounts: Floats, proportions: Floats, otherwise: Floats | float = 1.0) -> Floats:
+    """Divide each row's amount among the features by `proportions`, or by `otherwise` if all are 0."""
+    proportions = np.where(proportions.any(axis=1, keepdims=True), proportions, otherwise)
+    return amounts[:, np.newaxis] * proportions / proportions.sum(axis=1, keepdims=True)

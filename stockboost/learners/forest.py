@@ -47,7 +47,7 @@ class Forest(Fitted):
     trees: tuple[Tree, ...]
     voting: Literal["soft", "hard"] = "soft"
     threshold: float = 0.5
-    #: Accuracy or R² on the training rows, each judged only by the trees that never saw it.
+    #: Accuracy or R² on the training rows, each predicted only by the trees that never saw it.
     oob_score: float | None = None
     #: Each tree's accuracy or R² on the rows that it did not draw, if it left out enough of them.
     tree_scores: tuple[float, ...] = ()
@@ -79,25 +79,26 @@ class Forest(Fitted):
     def out_of_bag(self, examples: Examples, jobs: int | None = None) -> Floats | None:
         if self.bootstrap_seed is None:
             return None
-        samples = _Samples(examples, len(self.trees), self.bootstrap_seed)
+        samples = _BootstrapSamples(examples, len(self.trees), self.bootstrap_seed)
         _, features = encode_categories(examples, self.bootstrap_seed)
 
-        def judge(number: int) -> tuple[Ints, Floats]:
+        def predict_left_out(number: int) -> tuple[Ints, Floats]:
             tree, left_out = self.trees[number], np.flatnonzero(samples.counts(number) == 0)
             return left_out, self.ballots_of(tree)[tree.encoded_leaves(features.take(left_out, axis=0))]
 
-        tally, judges = np.zeros((len(features), max(self.n_classes, 1))), np.zeros((len(features), 1))
+        tally, n_voters = np.zeros((len(features), max(self.n_classes, 1))), np.zeros((len(features), 1))
         for rows, ballots in in_parallel(
-            judge, range(len(self.trees)), jobs, _CELLS_PER_BATCH // features.size
+            predict_left_out, range(len(self.trees)), jobs, _CELLS_PER_BATCH // features.size
         ):
             tally[rows] += ballots
-            judges[rows] += 1
-        return tally / np.where(judges > 0, judges, np.nan)
+            n_voters[rows] += 1
+        return tally / np.where(n_voters > 0, n_voters, np.nan)
 
     def decide(self, mean_ballots: Floats) -> np.ndarray:
         return most_likely(mean_ballots, self.threshold) if self.n_classes else mean_ballots[:, 0]
 
     def ballots_of(self, tree: Tree) -> Floats:
+        """(nodes, outputs) the tree's vote at each node: one-hot in hard voting, else its `value`."""
         return np.eye(self.n_classes)[tree.answers] if self.voting == "hard" else tree.value
 
     def summary(self) -> str:
@@ -193,7 +194,7 @@ class ForestSettings(TreeSettings):
         return super().features_drawn(columns, n_classes)
 
 
-class _Samples:
+class _BootstrapSamples:
     """Each tree has seeds of its own, so that the thread which grows it makes no difference."""
 
     def __init__(self, examples: Examples, n_trees: int, seed: int) -> None:
@@ -219,7 +220,7 @@ def fit_forest(
     if settings.min_samples_leaf is None and columns_to_encode(examples):
         settings = replace(settings, min_samples_leaf=5)
     learner = TreeLearner(examples, settings, jobs, in_forest=True, seed=seed)
-    samples = _Samples(examples, settings.n_estimators, seed)
+    samples = _BootstrapSamples(examples, settings.n_estimators, seed)
 
     def grow(number: int) -> tuple[Tree, float | None]:
         weights = samples.counts(number) if settings.bootstrap else examples.row_weights()
@@ -244,9 +245,10 @@ def fit_forest(
     )
     if not settings.oob_score or (ballots := forest.out_of_bag(examples, jobs)) is None:
         return forest
-    judged = ~np.isnan(ballots[:, 0])
+    has_votes = ~np.isnan(ballots[:, 0])
     return replace(
-        forest, oob_score=_score(forest.decide(ballots[judged]), examples.target[judged], forest.n_classes)
+        forest,
+        oob_score=_score(forest.decide(ballots[has_votes]), examples.target[has_votes], forest.n_classes),
     )
 
 

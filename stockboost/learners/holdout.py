@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ def holdouts(examples: Examples, count: int, fraction: float, seed: int) -> list
         splits = [Holdout(np.flatnonzero(train), np.flatnonzero(held_out))] * count
     else:
         n_folds, splits = max(round(1 / fraction), 2), []
-        for repeat in range(-(-count // n_folds)):
+        for repeat in range(math.ceil(count / n_folds)):
             folds = assign_folds(examples, n_folds, seed + repeat)
             splits += [
                 Holdout(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
@@ -38,7 +39,7 @@ def holdouts(examples: Examples, count: int, fraction: float, seed: int) -> list
 
 
 def assign_folds(examples: Examples, n_folds: int, seed: int) -> Ints:
-    """Each row's fold, at random: whole groups if there are any, else a like share of every class.
+    """Each row's fold, at random: by whole groups if there are any, else stratified by class.
 
     The only row of a class gets fold -1, so that it is always trained on.
     """

@@ -140,9 +140,9 @@ def fit_lda(
     classes_seen = int(np.count_nonzero(priors))
     degrees = max(len(features) - classes_seen, 1)
 
-    per_unit, within = _within_classes(examples, features, priors, means, offset)
-    centres = (means - mean) * per_unit * (priors > 0)[:, np.newaxis]
-    shrinkage = _shrinkage(settings, within, int(np.count_nonzero(per_unit)), degrees)
+    inverse_std, within = _within_classes(examples, features, priors, means, offset)
+    centres = (means - mean) * inverse_std * (priors > 0)[:, np.newaxis]
+    shrinkage = _shrinkage(settings, within, int(np.count_nonzero(inverse_std)), degrees)
     solved = _times_inverse_covariance(centres, within, shrinkage)
     intercepts = np.log(priors.clip(1e-300)) - (centres * solved).sum(axis=1) / 2
 
@@ -154,10 +154,10 @@ def fit_lda(
     variances = variances * (variances > variances[0] * NEGLIGIBLE_VARIANCE)
     kept = components_to_keep(settings.n_components, variances, most)
     lengths = np.sqrt(np.where(variances > 0, variances, np.inf))[:kept, np.newaxis]
-    components = between.directions[:kept] @ (roots * solved) * per_unit / lengths
+    components = between.directions[:kept] @ (roots * solved) * inverse_std / lengths
     return Lda(
         Projection("lda", mean + offset, with_fixed_signs(components), variances),
-        solved * per_unit,
+        solved * inverse_std,
         intercepts,
         settings.threshold,
     )
@@ -193,11 +193,11 @@ def _within_classes(
     if not varying.any():
         raise StockboostError("Every feature is constant, so LDA cannot tell the classes apart.")
     within = np.maximum(within, _MIN_WITHIN * between)
-    per_unit = varying / np.sqrt(np.where(varying, within, 1))
+    inverse_std = varying / np.sqrt(np.where(varying, within, 1))
     if tall:
         np.fill_diagonal(covariance, within)
-        return per_unit, axes_of_covariance(covariance * np.outer(per_unit, per_unit))
-    return per_unit, axes_of_rows(residuals * per_unit, total)
+        return inverse_std, axes_of_covariance(covariance * np.outer(inverse_std, inverse_std))
+    return inverse_std, axes_of_rows(residuals * inverse_std, total)
 
 
 def _shrinkage(settings: LdaSettings, within: Axes, columns: int, degrees: int) -> float:

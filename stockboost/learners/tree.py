@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 #: The most models in a forest or a boosted ensemble.
 MOST_MEMBERS = 100_000
 _READABLE_DEPTH = 4
-#: Cuts tried on a large table. A forest averages away the roughness of fewer, where boosting builds on it.
+#: The most cuts tried per feature on a large table. A forest needs fewer, as averaging smooths coarse cuts.
 _SLOTS_ALONE, _SLOTS_IN_FOREST = 1024, 256
 
 
@@ -237,9 +237,8 @@ class TreeLearner:
         growth = grower.new_growth(self._table, self._limits, nodes, rows, np.empty_like(rows))
         search = ExactSplitSearch.create(criterion, self._target, weights, self.features.shape[1], size)
         root = grower.root_branch(search, size, size, seed)
-        if (
-            grower.is_large(size, columns) and not self._in_forest
-        ):  # a forest's threads each have a tree already
+        # A forest's threads each have a tree already.
+        if grower.is_large(size, columns) and not self._in_forest:
             grown = grower.grow_tree_on_threads(growth, root, columns, self._jobs)
         else:
             grown = grower.grow_tree(growth, root, columns)

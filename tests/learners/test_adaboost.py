@@ -69,7 +69,7 @@ def test_the_searches_still_find_the_best_stump_after_thousands_of_rounds(n_clas
 
 
 def test_a_large_table_gives_the_same_model_on_one_thread_and_two(monkeypatch):
-    monkeypatch.setattr(searches, "_CELLS_A_THREAD", 1000)
+    monkeypatch.setattr(searches, "_MIN_CELLS_PER_THREAD", 1000)
     features, target, _ = awkward_table(1, 6000, 31, 3)
     one, two = (
         fit_adaboost(Examples(features, target, 3), AdaBoostSettings(20), jobs=jobs) for jobs in (1, 2)

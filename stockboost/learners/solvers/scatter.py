@@ -28,7 +28,7 @@ def near_origin(features: Floats) -> tuple[Floats, Floats]:
     sample = features[:: max(len(features) // _SAMPLE_ROWS, 1)]
     typical = sample.mean(axis=0)
     near = np.abs(typical) <= 30 * np.abs(sample - typical).mean(axis=0)
-    # A rare category's column looks constant in the sample, so the whole range has the last word.
+    # A rare category's column looks constant in the sample, so check the full range too.
     if near.all() or (near | (np.abs(typical) <= np.ptp(features, axis=0))).all():
         return features, np.zeros(features.shape[1])
     return features - typical, typical

@@ -1,4 +1,4 @@
-"""Which search finds a table's stumps, and the searches for gaps, for long tables and for categories."""
+"""Choosing the stump search for a table, and the searches for missing values, bins and categories."""
 
 import math
 from dataclasses import replace
@@ -18,7 +18,7 @@ from stockboost.threads import core_count, in_parallel
 EXACT_ROWS, EXACT_ROWS_OF_MANY_CLASSES = 1024, 512
 MOST_BINS = 255
 #: With fewer cells than this for each, starting threads in every round costs more than they save.
-_CELLS_A_THREAD = 3_000_000
+_MIN_CELLS_PER_THREAD = 3_000_000
 
 
 class StumpSearch(Protocol):
@@ -88,7 +88,7 @@ class BinnedSearch:
         self._histograms = Histograms(self._bins.codes, self._bins.used, self._classes, n_classes)
         self._thresholds = thresholds_between(self._bins.highest[:, :-1], self._bins.lowest[:, 1:])
         n_features = features.shape[1]
-        threads = max(min(core_count(jobs), n_features, features.size // _CELLS_A_THREAD), 1)
+        threads = max(min(core_count(jobs), n_features, features.size // _MIN_CELLS_PER_THREAD), 1)
         borders = (n_features * thread // threads for thread in range(threads + 1))
         self._slices = [slice(start, stop) for start, stop in pairwise(borders)]
 

@@ -1,9 +1,9 @@
-"""How trees split a column of categories.
+"""How trees split a categorical column.
 
-A column of few categories is split by sets: each node orders them by its own rows' targets and cuts that
-order. With many categories of few rows each, such a search would fit noise. So that column is target encoded:
-each category stands for its shrunken mean target, and nodes cut those numbers. While training, a row sees
-only means that were taken without it.
+A column with few categories is *split by sets*: each node sorts the categories by their mean target and sends
+a prefix of them left. With many categories of few rows each, that search would overfit. Such a column is
+*target encoded* instead: each category is replaced by its shrunken mean target, and split like a number.
+Training rows get out-of-fold means, so that none sees its own target.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from stockboost.learners.interface import Names
 
 @dataclass(frozen=True, eq=False)
 class Categories:
-    """What the trees of one fit know of their features."""
+    """Which of a fit's features are categorical, and how each is split."""
 
     #: (features,) how many categories each has, or 0 for numbers.
     counts: Ints
@@ -32,12 +32,12 @@ class Categories:
 
     @cached_property
     def split_by_sets(self) -> Bools:
-        """(features,)"""
+        """(features,) whether each is categorical and not target encoded."""
         return (self.counts > 0) & ~np.isin(np.arange(len(self.counts)), list(self.encodings))
 
     @cached_property
     def set_bytes(self) -> int:
-        """The width of a set of categories, at a bit for each."""
+        """The bytes in a bitset of categories, for the largest feature that is split by sets."""
         return (int(self.counts[self.split_by_sets].max(initial=0)) + 7) // 8
 
     def encode(self, features: Floats) -> Floats:

@@ -9,7 +9,7 @@ from stockboost.learners.trees.nodes import Ensemble, Nodes
 
 
 def join_trees(trees: Sequence[Nodes]) -> JoinedTrees:
-    """The result reads features as the trees' `categories.encode` gives them."""
+    """Concatenate the trees. The result expects features that have been through `categories.encode`."""
     joined = Ensemble.joined([Ensemble(tree, np.array([len(tree.feature)])) for tree in trees])
     nodes, roots = joined.nodes, joined.roots
     by_set = (nodes.feature >= 0) & nodes.categories.split_by_sets[nodes.feature]

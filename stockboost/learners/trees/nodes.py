@@ -37,14 +37,14 @@ class Nodes:
 
     @classmethod
     def from_grown(cls, grown: NodeArrays, categories: Categories, **others: Any) -> Self:
-        """Keep the grower's sets only for the nodes that split on one."""
+        """From the grower's arrays. Only nodes that split by set keep their row of `category_sets`."""
         by_set = _splits_by_set(grown.feature, categories) if categories.set_bytes else np.arange(0)
         grown.threshold[by_set] = np.arange(len(by_set))
         arrays = grown._replace(category_sets=grown.category_sets[by_set])._asdict()
         return cls(**arrays, categories=categories, **others)
 
     def by_node(self, nodes: slice) -> dict[str, Any]:
-        """A stretch of each of the arrays that have an entry for each node."""
+        """The same slice of each per-node array, by field name."""
         return {name: getattr(self, name)[nodes] for name in _BY_NODE}
 
     def sets_in_use(self) -> Ints:
@@ -86,7 +86,7 @@ class Nodes:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Trees, one after another in the same arrays."""
+    """Several trees, concatenated in one set of node arrays."""
 
     nodes: Nodes
     #: The number of nodes in each tree.
@@ -113,7 +113,7 @@ class Ensemble:
         return Ensemble(replace(self.nodes, value=self.nodes.value * factor), self.sizes)
 
     def add_up(self, encoded: Floats, trees: slice | Ints, scores: Floats, jobs: int | None) -> None:
-        """Add each row's leaves to its `scores`, whose columns the trees take in turn."""
+        """Add each row's leaf values to `scores` (rows, outputs). Successive trees cycle through outputs."""
         self._packed.add_up(encoded, self.nodes.value, trees, scores, jobs)
 
     @cached_property
@@ -124,7 +124,7 @@ class Ensemble:
 
 
 def _splits_by_set(feature: Ints, categories: Categories) -> Ints:
-    """These nodes take the rows of `category_sets` in order."""
+    """The indices of the nodes that split by set. The k-th of them uses row k of `category_sets`."""
     return np.flatnonzero((feature >= 0) & categories.split_by_sets[feature])
 
 
@@ -157,7 +157,7 @@ def read_nodes(field: Field, categories: Categories, sizes: Ints, n_classes: int
 
 
 def _are_trees(feature: Ints, left: Ints, sizes: Ints) -> bool:
-    """Children follow their parent within its tree, so no path loops; each has one parent, so none merge."""
+    """Whether children come after their parent in its tree (no cycles), and each has exactly one parent."""
     ends = np.cumsum(sizes)
     roots, splits = ends - sizes, np.flatnonzero(feature >= 0)
     tree = ends.searchsorted(splits, side="right")

@@ -23,9 +23,9 @@ def columns_to_encode(examples: Examples) -> list[int]:
 
 
 def encode_categories(examples: Examples, seed: int) -> tuple[Categories, Floats]:
-    """What the trees will know of the features, and the features to grow them on.
+    """The `Categories` of a fit, and the (rows, features) array to grow its trees on.
 
-    There, each row's encoding comes from the other folds, and is NaN if they lack its category.
+    In that array, a row's target encoding is out of fold: it is NaN if no other fold has the row's category.
     """
     columns, to_encode = examples.features.shape[1], columns_to_encode(examples)
     counts = np.zeros(columns, np.int64) if examples.categories is None else examples.categories
@@ -35,15 +35,12 @@ def encode_categories(examples: Examples, seed: int) -> tuple[Categories, Floats
     features, weights, encodings = np.array(examples.features), examples.row_weights(), {}
     if examples.times is None:
         folds = assign_folds(examples, _FOLDS, seed + 1) % _FOLDS
-    else:  # neighbouring dates share their luck, so they stay together
+    else:  # contiguous folds, because the targets of neighbouring dates are correlated
         folds = (examples.times - examples.times.min()) * _FOLDS // (np.ptp(examples.times) + 1)
     for column in to_encode:
         present = np.flatnonzero(~np.isnan(features[:, column]))
-        codes, count, own_weights = (
-            features[present, column].astype(np.intp),
-            counts[column],
-            weights[present],
-        )
+        codes = features[present, column].astype(np.intp)
+        count, own_weights = counts[column], weights[present]
         if not len(codes):
             encodings[column] = np.zeros(count)
             continue
@@ -58,16 +55,17 @@ def encode_categories(examples: Examples, seed: int) -> tuple[Categories, Floats
         prior, error = _shrinkage(all_totals, all_sums)
         other_totals = all_totals - totals
         out_of_fold = np.where(other_totals > 0, (all_sums - sums) / (other_totals + prior), np.nan)
-        # Digits finer than the standard error are noise, by which deep trees would tell single rows apart.
+        # Round to the standard error: finer digits are noise, which deep trees would use to memorise rows.
         encodings[column] = np.round(all_sums / (all_totals + prior) / error) * error
         features[present, column] = (np.round(out_of_fold / error) * error).ravel()[cells]
     return Categories(counts, encodings), features
 
 
 def _numeric_target(target: np.ndarray, n_classes: int, codes: Ints, weights: Floats) -> Floats:
-    """Of mean 0 and variance 1. Classes get the numbers that the categories tell apart best.
+    """The target as numbers with mean 0 and variance 1.
 
-    Those are the first axis of a correspondence analysis, found by averaging back and forth.
+    More than two classes get the scores that the categories separate best: the first axis of a correspondence
+    analysis, found by reciprocal averaging.
     """
     numbers = _standardised(target, weights)
     for _ in range(_POWER_ITERATIONS if n_classes > 2 else 0):
@@ -87,9 +85,10 @@ def _standardised(values: np.ndarray, weights: Floats) -> Floats:
 
 
 def _shrinkage(totals: Floats, sums: Floats) -> tuple[float, float]:
-    """How many rows the overall mean counts for, and the standard error of a typical row's encoding.
+    """The weight of the prior, in rows, and the standard error of a typical row's encoding.
 
-    The first is the variance within categories over that between them, by a one-way analysis of variance.
+    `totals` and `sums` are each category's weight and weighted sum of the standardised target. The prior's
+    weight is the variance within categories over that between them, by a one-way analysis of variance.
     """
     totals, sums = totals[totals > 0], sums[totals > 0]
     rows, explained = totals.sum(), (sums**2 / totals).sum()

@@ -66,10 +66,10 @@ def _sum_of(terms: Sequence[Term]) -> Term:
         by_term = np.column_stack([cast(Ints, axis.category_steps) for axis in axes])
         _, first_codes, steps = np.unique(by_term, axis=0, return_index=True, return_inverse=True)
         axis = Axis(axes[0].feature, None, steps.ravel())
-        one_value_a_step = np.append(first_codes, np.nan)
+        probes = np.append(first_codes, np.nan)
     else:
         cuts = np.unique(np.concatenate([axis.cuts for axis in axes]))
         axis = Axis(axes[0].feature, cuts)
-        one_value_a_step = np.append(cuts, [np.inf, np.nan])
-    features = np.broadcast_to(one_value_a_step[:, np.newaxis], (len(one_value_a_step), axis.feature + 1))
+        probes = np.append(cuts, [np.inf, np.nan])
+    features = np.broadcast_to(probes[:, np.newaxis], (len(probes), axis.feature + 1))
     return Term((axis,), np.sum([term.at(features) for term in terms], axis=0))

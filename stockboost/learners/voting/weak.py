@@ -26,7 +26,7 @@ LEAST_WEIGHT = 1e-100
 
 _DEFAULT_DEPTH = 3
 #: How many bootstrap samples a round may draw, to find a classifier that does better than chance.
-_MOST_DRAWS = 25
+_MAX_DRAWS = 25
 _TREE_DEFAULTS = {"min_samples_split": 2, "min_samples_leaf": 1, "criterion": None}
 
 
@@ -158,7 +158,7 @@ def _resampling(fit: WeakLearner, examples: Examples, seed: int) -> WeakLearner:
     random, n_rows, n_classes = np.random.default_rng(seed), len(examples.target), examples.n_classes
 
     def fit_to_sample(weights: Floats) -> tuple[Fitted, np.ndarray]:
-        for _ in range(_MOST_DRAWS):
+        for _ in range(_MAX_DRAWS):
             member, answers = fit(random.multinomial(n_rows, as_shares(weights)) / n_rows)
             if not n_classes or weights[answers == examples.target].sum() > 1 / n_classes + LEAST_ERROR:
                 break
