@@ -34,7 +34,7 @@ def in_periods(folds: list[Fold], periods: Ints) -> list[Fold]:
 
 
 def stratified_folds(strata: Ints, count: int, seed: int) -> list[Fold]:
-    """Deal the shuffled rows of each stratum round `count` folds, and test on each in turn."""
+    """Stratified k-fold: each stratum's shuffled rows are assigned to the `count` folds in turn."""
     fold_of = np.empty(len(strata), int)
     fold_of[_shuffled_by_stratum(strata, seed)] = np.arange(len(strata)) % count
     return [Fold(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(count)]

@@ -1,4 +1,4 @@
-"""How far a score could be from the truth, given how few rows measured it."""
+"""Confidence intervals for scores."""
 
 import math
 
@@ -44,7 +44,7 @@ def jackknife_margin(values: Floats) -> float:
 
 
 def folds_disagree(fold_scores: Floats, margin: float) -> bool:
-    """Whether they differ by more than the luck of their rows explains. `margin` is that of all the rows.
+    """Whether they differ by more than sampling error explains. `margin` is that of all the rows.
 
     If they did not, the ratio of the two variances would average 1. The limit is three deviations above that.
     """

@@ -1,4 +1,4 @@
-"""Finding columns that all but give the target away, whatever the learner."""
+"""Detecting target leakage: columns that almost determine the target, whatever the learner."""
 
 import math
 from collections.abc import Mapping
@@ -28,7 +28,7 @@ _FEW_FOR_CLASSES, _FEW_FOR_QUANTITY = 2, 4
 
 
 def find_leaks(dataset: Dataset, unseen: Predictions, importances: Mapping[str, float]) -> tuple[str, ...]:
-    """Columns that do so alone; or else in a linear formula; or else in a model that is all but flawless."""
+    """Columns that determine the target: alone, or else in a linear formula, or in a near-perfect model."""
     if len(dataset) < _MIN_ROWS:
         return ()
     if dataset.in_time_order:

@@ -44,7 +44,7 @@ class Metric(NamedTuple):
 
     @property
     def sign(self) -> int:
-        """Times this, more is better."""
+        """Multiplying by this makes higher scores better."""
         return -1 if self.lower_is_better else 1
 
     @property
@@ -149,7 +149,7 @@ def score_of(
 
 
 def _interval(predictions: Predictions, metric: str, value: float, blocks: Blocks) -> tuple[float, float]:
-    """The 95% interval for the luck of the rows: by a formula where there is one, else by the jackknife."""
+    """The 95% interval for sampling error: by a formula where there is one, else by the jackknife."""
     if math.isnan(value):
         return math.nan, math.nan
     measure, rows = METRICS[metric], blocks.independent_rows

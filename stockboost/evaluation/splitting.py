@@ -109,7 +109,7 @@ def split_rows(dataset: Dataset, plan: SplitPlan, seed: int) -> Split:
 
 
 def blocks_of(dataset: Dataset, rows: Ints) -> Blocks:
-    """Runs of dates, or else whole groups, or else like shares of every class."""
+    """Blocks for the jackknife: runs of dates, or else whole groups, or else stratified folds."""
     independent_rows = float(len(rows))
     if dataset.in_time_order and np.ptp(periods := _ranks(_periods(dataset)[rows])):
         dates, horizon = int(periods.max()) + 1, label_horizon(dataset.target_name)
@@ -169,10 +169,8 @@ def _split_groups(dataset: Dataset, plan: SplitPlan, seed: int) -> Split:
     else:
         count = max(plan.fold_count(len(strata)), 2)
         _require(len(strata) >= count, supply, f"{count} folds")
-        folds, description = (
-            stratified_folds(strata, count, seed),
-            f"{count} folds, grouped by {dataset.group_name}",
-        )
+        folds = stratified_folds(strata, count, seed)
+        description = f"{count} folds, grouped by {dataset.group_name}"
     _require(all(map(len, folds[0])), supply, description)
     return Split(in_periods(folds, groups), description)
 

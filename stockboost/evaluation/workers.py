@@ -39,7 +39,7 @@ def _on_cluster(work: Callable[[int], T], count: int, scheduler: str) -> Iterato
 
 
 def _result(future: Any, client: Any, scheduler: str) -> Any:
-    """Dask waits for ever for a worker, so look now and then whether any is left."""
+    """Dask waits for ever for a worker, so check periodically that the cluster still has one."""
     while True:
         try:
             return future.result(timeout=1)

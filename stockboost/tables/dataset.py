@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def check_column_name(role: str, name: object) -> None:
-    """scikit-learn's habit is to pass the values themselves."""
+    """Refuse an array of values, as scikit-learn would take, where a column's name is expected."""
     if not (name is None or np.isscalar(name)):
         raise TableError(
             f"{role} must be the name of a column, not a {type(name).__name__}. Put its values in the table, "
@@ -38,7 +38,7 @@ def check_column_name(role: str, name: object) -> None:
 
 @dataclass(frozen=True)
 class Roles:
-    """The user's say in what the columns are for. Whatever is left open is read from the table."""
+    """The roles that the user gave to columns. Any that is left unset is inferred from the table."""
 
     use: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
@@ -271,7 +271,7 @@ def _grouping_columns(
 
 
 def _oldest_first(dates: pd.Series) -> Ints:
-    # Turned over first, so that rows of one date also end up as they would in a file written oldest first.
+    # Reversed first, so that rows of one date also end up as they would in a file written oldest first.
     numbered = dates.reset_index(drop=True)
-    turned = numbered.iloc[::-1] if dates.is_monotonic_decreasing else numbered
-    return turned.sort_values(kind="stable").index.to_numpy()
+    oriented = numbered.iloc[::-1] if dates.is_monotonic_decreasing else numbered
+    return oriented.sort_values(kind="stable").index.to_numpy()

@@ -69,7 +69,8 @@ def _informative(frame: pd.DataFrame, candidates: list[str], barred: dict[str, s
         for name, why in reasons.items():
             groups.setdefault(why, []).append(name)
         left_out = "; ".join(f"{some(names, 12)} ({why})" for why, names in groups.items())
-        notices.info(f"Not used as features: {left_out}.{' --use names the columns to use.' * bool(useless)}")
+        hint = " --use names the columns to use." if useless else ""
+        notices.info(f"Not used as features: {left_out}.{hint}")
     return [name for name in candidates if name not in reasons]
 
 

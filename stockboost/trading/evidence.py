@@ -44,20 +44,21 @@ def accuracy_of(signals: Ints, closes: Floats, period: slice, horizon: int) -> A
     rose, bars = ahead[called] > 0, called + period.start
     right = float(np.mean((signals[bars] > 0) == rose))
     last_rose = closes[bars] > closes[np.maximum(bars - 1, 0)]
-    interval = wilson_interval(right, _separate_trials(called, horizon))
+    interval = wilson_interval(right, _effective_trials(called, horizon))
     majority = float(max(rose.mean(), 1 - rose.mean()))
     return Accuracy(right, *interval, majority, float(np.mean(last_rose != rose)), len(called), horizon)
 
 
-def _separate_trials(bars: Ints, horizon: int) -> float:
-    """Signals less than a horizon apart bet on the same move, and count only for the part that is new."""
+def _effective_trials(bars: Ints, horizon: int) -> float:
+    """The effective sample size. Signals less than a horizon apart overlap, and count only in part."""
     return 1 + float(np.minimum(np.diff(bars), horizon).sum()) / horizon
 
 
 def hindsight_in(run: Run, bars: pd.DataFrame, horizon: int) -> Accuracy | None:
     """The accuracy of the entries some bars ahead, if it is too high to be honest.
 
-    It is if they are surely wrong less than half as often as always taking the commoner side would be.
+    That suggests look-ahead bias. The test is that, even at the low end of the accuracy's interval, they are
+    wrong less than half as often as always taking the commoner side would be.
     """
     entries = np.zeros(len(bars), np.int8)
     entries[run.trades["entry_bar"] - 1] = run.trades["side"]

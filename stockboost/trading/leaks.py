@@ -33,7 +33,9 @@ def leaks_in(bars: pd.DataFrame, frame: pd.DataFrame, labels: Labels, settings: 
 
 
 def revealing_columns(own: pd.DataFrame, closes: Floats, futures: list[tuple[Floats, int]]) -> list[str]:
-    """Each future is positive for a rise and negative for a fall, and is shared by so many rows in a row.
+    """The columns that predict one of `futures` too well to have been known at the time.
+
+    A future is a pair: outcomes, positive for a rise and negative for a fall, and how many rows each spans.
 
     A column is also tried against the close, since tomorrow's price says nothing without today's.
     """

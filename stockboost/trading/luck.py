@@ -11,8 +11,8 @@ import numpy as np
 
 from stockboost.arrays import Floats
 
-#: Luck is ruled out if it does as well at most this often. Neighbouring shifts are much alike, so the usual
-#: 1 in 20 would leave no margin for keeping false alarms under 5%.
+#: The significance level. Neighbouring shifts are strongly correlated, so the usual 1 in 20 would leave no
+#: margin for keeping false positives under 5%.
 MOST_CHANCE = 1 / 30
 #: Shifts of less than this share of the period are left out. A position moved slightly later keeps some of
 #: its timing, and one moved slightly earlier trades on the very prices that it was computed from.
@@ -29,7 +29,7 @@ class Luck(NamedTuple):
 
     @property
     def chance(self) -> float:
-        """That positions with no timing do this well. The unshifted ones count as one of the trials."""
+        """The p-value: how often shifted positions do as well. The unshifted ones count as one trial."""
         return (self.as_good + 1) / (self.shifts + 1)
 
     @property
@@ -44,7 +44,7 @@ def shift_test(positions: Floats, returns: Floats) -> Luck:
 
 
 def shifted_scores(positions: Floats, returns: Floats) -> Floats:
-    """How well the positions do when they are late by 0, 1, 2... dates, in deviations from the mean shift.
+    """The z-score, among all shifts, of the positions when they are delayed by 0, 1, 2... dates.
 
     A shift's gain is divided by the risk that it ran. Otherwise positions that are taken in wild times, as
     after a fall, would beat their shifts into calm times too often. Shifts too short to count are NaN.

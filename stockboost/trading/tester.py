@@ -27,7 +27,7 @@ from stockboost.trading.performance import figures_from_totals
 #: A leveraged position is closed by force when the equity falls to this share of its margin.
 STOP_OUT = 0.5
 #: Work is handed out in pieces of this many bars, some hundredths of a second, so that Ctrl-C is prompt.
-_BARS_A_PIECE = 4_000_000
+_BARS_PER_TASK = 4_000_000
 _OUT_OF_REACH = Distance(math.inf)
 
 
@@ -106,11 +106,9 @@ class Tester:
     def grid(self, signals: Ints, cells: Sequence[Exits], jobs: int | None = None) -> dict[str, np.ndarray]:
         """Every figure, for each pair of stop and target."""
         grid, signals = self._records(cells), self._checked(signals)
-        of_trades, of_equity = (
-            np.zeros(len(grid), fills.TRADE_TOTALS),
-            np.zeros(len(grid), fills.EQUITY_TOTALS),
-        )
-        size = max(min(_BARS_A_PIECE // len(self._market), len(grid) // (2 * core_count(jobs))), 1)
+        of_trades = np.zeros(len(grid), fills.TRADE_TOTALS)
+        of_equity = np.zeros(len(grid), fills.EQUITY_TOTALS)
+        size = max(min(_BARS_PER_TASK // len(self._market), len(grid) // (2 * core_count(jobs))), 1)
         pieces = [slice(first, first + size) for first in range(0, len(grid), size)]
 
         def simulate(piece: slice) -> None:
@@ -123,10 +121,8 @@ class Tester:
 
     def each_bar(self, side: int, exits: Exits) -> np.ndarray:
         """For each bar but the last, the trade that a lone signal there would make."""
-        outcomes, lone_signal = (
-            np.zeros(len(self._market) - 1, fills.TRADE),
-            np.zeros(len(self._market), np.int8),
-        )
+        outcomes = np.zeros(len(self._market) - 1, fills.TRADE)
+        lone_signal = np.zeros(len(self._market), np.int8)
         lone_signal[0] = side
         fills.simulate_each_bar(self._market, lone_signal, self._terms, self._records([exits])[0], outcomes)
         for field in ("entry_bar", "exit_bar"):
@@ -151,10 +147,8 @@ class Tester:
         if not len(trades := run.trades):
             return None
         on_exit = self._terms.bars_are_bids & (trades["side"] < 0)
-        bars, one = (
-            np.where(on_exit, trades["exit_bar"], trades["entry_bar"]),
-            in_unit(1, unit, self.instrument),
-        )
+        bars = np.where(on_exit, trades["exit_bar"], trades["entry_bar"])
+        one = in_unit(1, unit, self.instrument)
         return replace(
             one, amount=float(np.mean(self._market["spread"][bars] / one.on(self.bars, "open")[bars]))
         )

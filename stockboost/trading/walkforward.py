@@ -30,7 +30,7 @@ from stockboost.trading.labels import BARRIERS
 #: half its window, whichever comes first. No refit's date then depends on how many dates follow it.
 GROWTH, OLDEST = 1.5, np.timedelta64(52, "W")
 #: Up to this size, threads take a fit each. Larger fits share the threads, so that memory holds only one.
-_MOST_CELLS_FOR_PARALLEL_FITS = 2_000_000
+_MAX_CELLS_FOR_PARALLEL_FITS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def walk_forward(
     calendar = _Calendar(dataset, label_ends)
     first = 0 if start is None else int(calendar.dates.searchsorted(start))
     blocks = [block for block in pairwise(_refit_times(calendar, schedule, first)) if block[1] > first]
-    in_threads = len(blocks) > 1 and dataset.frame.size <= _MOST_CELLS_FOR_PARALLEL_FITS
+    in_threads = len(blocks) > 1 and dataset.frame.size <= _MAX_CELLS_FOR_PARALLEL_FITS
     inner_jobs = 1 if in_threads else jobs
     if hasattr(recipe.settings, "tree_scores"):  # a fifth of a forest's time, and only `show` reports them
         recipe = recipe.varied({"tree_scores": False})

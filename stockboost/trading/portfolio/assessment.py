@@ -109,7 +109,7 @@ def _knows_the_future(market: Market, targets: Targets) -> bool:
 
 
 def _nearly_always_right(weights: Floats, outcomes: Floats) -> bool:
-    """And wrong less than half as often as the commoner side is, since in a boom any long is right."""
+    """Whether the hit rate is suspect. The bar rises with the commoner side: in a boom any long is right."""
     gains = weights * outcomes
     hits, misses = np.count_nonzero(gains > 0), np.count_nonzero(gains < 0)
     if hits + misses < _LEAST_TRIES:
