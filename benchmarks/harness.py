@@ -82,7 +82,8 @@ def _compete(contestant: Contestant, sender: Connection) -> None:
     first, outcome = _timed(trial.run)
     usage = outcome if trial.in_child else resource.getrusage(resource.RUSAGE_SELF)
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    times = [first] if first > SECONDS_FOR_ONE_RUN and "numba" not in sys.modules else []
+    may_have_compiled = trial.in_child or "numba" in sys.modules
+    times = [first] if first > SECONDS_FOR_ONE_RUN and not may_have_compiled else []
     while (
         not times or sum(times) < SECONDS_OF_REPEATS or (len(times) < 3 and sum(times) < SECONDS_FOR_ONE_RUN)
     ):

@@ -23,8 +23,10 @@ BARS = [
 ]
 
 COSTS = [
-    click.option("--spread", metavar="D", help="Paid once a trade.  [default: the file's, else 0.02%]"),
-    click.option("--slippage", metavar="D", help="On every fill but a target's.  [default: 0]"),
+    click.option(
+        "--spread", metavar="D", help="Paid once for getting in and out.  [default: the file's, else 0.02%]"
+    ),
+    click.option("--slippage", metavar="D", help="Worsens every fill but a take-profit's.  [default: 0]"),
     click.option(
         "--commission",
         metavar="AMOUNT",

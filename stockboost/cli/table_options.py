@@ -65,8 +65,8 @@ def scoring_options(command: Command) -> Command:
             "--metric",
             metavar="NAME",
             help="Judge by accuracy, balanced_accuracy, f1, macro_f1, log_loss, brier, roc_auc or "
-            "average_precision; or by r2, mae or rmse.  [default: accuracy or r2; average_precision for a "
-            "positive class under 20%]",
+            "average_precision; or by r2, mae or rmse.  [default: accuracy or r2; with a rare class, "
+            "average_precision or roc_auc; with --balance, balanced_accuracy]",
         ),
         click.option("--balance", is_flag=True, help="Let every class count the same, however rare it is."),
     )

@@ -7,7 +7,6 @@ source that can shape the kernel, and its files are trusted only while they matc
 import hashlib
 import inspect
 import os
-import re
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
@@ -58,9 +57,6 @@ def _roots() -> Iterator[Path]:
 
 @cache
 def _source_hash(module: Path) -> str:
-    """Of the module's path and text, and of every engine module that it imports, directly or not."""
-    sources = [module]
-    for source in sources:
-        imported = re.findall(rb"stockboost\.engine\.(\w+)", source.read_bytes())
-        sources += sorted({_ENGINE / f"{name.decode()}.py" for name in imported}.difference(sources))
+    """Of the module's path and text, and of the whole engine, whose helpers and constants it may use."""
+    sources = [module, *sorted(_ENGINE.glob("*.py"))]
     return hashlib.sha256(b"".join([bytes(module), *map(Path.read_bytes, sources)])).hexdigest()[:16]

@@ -18,8 +18,9 @@ from stockboost.errors import StockboostError
 
 # Before 3.1, the default parser drops every digit after the 17th, leading zeros included.
 _EXACT = {"float_precision": "round_trip"} if pd.__version__.split(".")[:2] < ["3", "1"] else {}
-#: In a smaller file, categories save too little memory to be worth their time.
-_LARGE_BYTES = 2**20
+#: Categories save memory, but keep pandas from reading on several threads. They pay in a file of this size
+#: whose columns of repeating words are over this share of all.
+_LARGE_BYTES, _TEXT_SHARE = 2**20, 0.25
 
 
 def parse_rows(file: File, layout: Layout, as_text: Collection[int]) -> pd.DataFrame:
@@ -37,8 +38,10 @@ def parse_rows(file: File, layout: Layout, as_text: Collection[int]) -> pd.DataF
         if at not in as_text and is_iso(first_row.get(at, "")):
             dates.add(at)
         elif at in as_text or odd - NO_NUMBER:
-            is_compact = len(file.content) > _LARGE_BYTES and _repeats_words(layout, at)
-            text[at] = "category" if is_compact else "object"
+            text[at] = "object"
+    repeating = [at for at in text if _repeats_words(layout, at)]
+    if len(file.content) > _LARGE_BYTES and len(repeating) > _TEXT_SHARE * layout.width:
+        text |= dict.fromkeys(repeating, "category")
     worded_gaps = any(odd for at, odd in odd_shapes.items() if at not in text and at not in dates)
     while True:
         frame = _read_csv(file, layout, text, dates, worded_gaps)
