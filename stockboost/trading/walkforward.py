@@ -23,14 +23,14 @@ from stockboost.messages import counted
 from stockboost.progress import progress
 from stockboost.tables.dataset import Dataset
 from stockboost.tables.frames import TableError
-from stockboost.threads import in_parallel
+from stockboost.threads import core_count, in_parallel
 from stockboost.trading.labels import BARRIERS
 
 #: By default a model is refitted when its history has grown by this factor, when it is this old, or after
 #: half its window, whichever comes first. No refit's date then depends on how many dates follow it.
 GROWTH, OLDEST = 1.5, np.timedelta64(52, "W")
-#: Up to this size, threads take a fit each. Larger fits share the threads, so that memory holds only one.
-_MAX_CELLS_FOR_PARALLEL_FITS = 2_000_000
+#: A fit on each thread uses the cores best, until the fits together would hold more cells than this.
+_MAX_CELLS_FOR_PARALLEL_FITS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def walk_forward(
     calendar = _Calendar(dataset, label_ends)
     first = 0 if start is None else int(calendar.dates.searchsorted(start))
     blocks = [block for block in pairwise(_refit_times(calendar, schedule, first)) if block[1] > first]
-    in_threads = len(blocks) > 1 and dataset.frame.size <= _MAX_CELLS_FOR_PARALLEL_FITS
+    in_threads = len(blocks) > 1 and dataset.frame.size * core_count(jobs) <= _MAX_CELLS_FOR_PARALLEL_FITS
     inner_jobs = 1 if in_threads else jobs
     if hasattr(recipe.settings, "tree_scores"):  # a fifth of a forest's time, and only `show` reports them
         recipe = recipe.varied({"tree_scores": False})
