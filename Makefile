@@ -42,7 +42,7 @@ lint: $(VENV)/.has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About 35 minutes. `make bench ONLY=forest` runs the jobs whose titles match.
+# About half an hour. `make bench ONLY=forest` runs the jobs whose titles match.
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks '$(ONLY)'
 	$(if $(ONLY),,$(BIN)/python -m benchmarks.scaling && $(BIN)/python -m benchmarks.accuracy)
