@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,6 +29,11 @@ def some(items: Collection[object], most: int = 5) -> str:
     """`A, B, C and 27 more`."""
     shown = ", ".join(_shortened(str(item)) for item in islice(items, most))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence to append that names the closest known word, or nothing if none is close."""
+    return "".join(f" Did you mean {near}?" for near in get_close_matches(typed, list(known), 1))
 
 
 def counted(count: int, noun: str) -> str:

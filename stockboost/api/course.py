@@ -104,7 +104,7 @@ def learn(
     from stockboost.report.course.learn import learn_report
 
     overrides, path = Overrides(features, rounds, learning_rate, update), _path(model)
-    selection = _selection(prices, index, _tickers(tickers), first, last, reading)
+    selection = _selection(prices, index, resolve_tickers(tickers), first, last, reading)
     refuse_overwriting(selection.files, [path])
     choice = choose(read_days(selection), overrides)
     learned = recorded_model(choice, selection)
@@ -159,7 +159,7 @@ def study(
     from stockboost.report.course.discussion import refresh_essay
     from stockboost.report.course.study import study_report
 
-    stocks, year = _tickers(tickers), None
+    stocks, year = resolve_tickers(tickers), None
     if _is_absent(prices) and set(stocks) <= set(DOW):
         prices = HISTORY
         if index is None and first is None and last is None:
@@ -198,10 +198,6 @@ def _learned(model: ModelLike | None) -> tuple[Model, Path | None]:
 
 def _is_absent(prices: PricesLike | None) -> bool:
     return prices is None or (isinstance(prices, tuple | list) and not prices)
-
-
-def _tickers(tickers: str | Sequence[str]) -> tuple[str, ...]:
-    return resolve_tickers(tickers if isinstance(tickers, str) else ",".join(tickers))
 
 
 def _path(given: FilePath | None) -> Path | None:

@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from stockboost.api.results import FilePath
-from stockboost.checks import names_in
 from stockboost.data.tickers import resolve_tickers
 from stockboost.data.yahoo import PRICES, fetch_histories
 from stockboost.errors import StockboostError
@@ -36,7 +35,7 @@ def download(
 
     With `day`, a date or "last", write one file for `testoneday`, by default of its model's stocks.
     """
-    symbols = resolve_tickers(",".join(names_in(tickers))) if tickers else None
+    symbols = resolve_tickers(tickers) if tickers else None
     if day is None:
         end = _as_date(last) if last else date.today()
         start = _as_date(first) if first else end - timedelta(days=365)

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
 from stockboost.errors import StockboostError
+from stockboost.messages import did_you_mean
 
 T = TypeVar("T")
 
@@ -19,8 +19,7 @@ class Keywords:
         known = [field.name for group in groups for field in fields(group)]
         for name in given:
             if name not in known:
-                guess = "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
-                raise StockboostError(f"There is no option {name!r}.{guess}")
+                raise StockboostError(f"There is no option {name!r}.{did_you_mean(name, known)}")
         self._given = {name: value for name, value in given.items() if value is not None}
 
     def __getitem__(self, group: type[T]) -> T:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from stockboost.errors import StockboostError
@@ -23,8 +24,9 @@ _FILLER = re.compile(
 )
 
 
-def resolve_tickers(text: str) -> tuple[str, ...]:
-    """The tickers of a named list, or of `A,B,C`, in capitals and each once."""
+def resolve_tickers(given: str | Sequence[str]) -> tuple[str, ...]:
+    """The tickers of a named list, of `A,B,C` or of a sequence, in capitals and each once."""
+    text = given if isinstance(given, str) else ",".join(map(str, given))
     name = text.strip().lower()
     tickers = LISTS.get(name, text).upper().replace(",", " ").split()
     if not tickers or (re.fullmatch(r"dow[-_ ]?\d+", name) and name not in LISTS):

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache
 from importlib.util import find_spec
 from inspect import signature
@@ -19,7 +18,7 @@ from stockboost.arrays import Floats
 from stockboost.checks import check_number
 from stockboost.errors import StockboostError
 from stockboost.inputs.features import MAX_LAGS
-from stockboost.messages import quoted
+from stockboost.messages import did_you_mean, quoted
 from stockboost.trading import indicators
 from stockboost.trading.units import PRICE_LEVEL, UNITLESS, Output, Unit
 
@@ -153,9 +152,7 @@ def _from_talib(name: str) -> TalibIndicator:
     from stockboost.trading.talib_indicators import TALIB_NAMES, TalibIndicator
 
     if name.removeprefix(TALIB_PREFIX) not in TALIB_NAMES:
-        guess = "".join(
-            f" Did you mean {near}?" for near in get_close_matches(name, [*OURS, *TALIB_NAMES], 1)
-        )
+        guess = did_you_mean(name, [*OURS, *TALIB_NAMES])
         raise StockboostError(
             f"There is no indicator {quoted(name)}.{guess} {ours} TA-Lib's go by its names."
         )
