@@ -11,6 +11,7 @@ import pandas as pd
 from stockboost.checks import names_in
 from stockboost.data.options import ReadOptions
 from stockboost.data.prices import PricesLike, ignored_columns, read_bars, read_prices
+from stockboost.data.tickers import LISTS, resolve_tickers
 from stockboost.errors import StockboostError, notices
 from stockboost.messages import quoted, some
 from stockboost.trading.bars import BarSettings, Loaded, bars_between, prepare_market
@@ -61,6 +62,8 @@ def load_market(
 ) -> dict[str, Loaded]:
     """The bars of each of `tickers`, in alphabetical order. None and "all" take every one."""
     names = names_in(() if tickers is None else tickers)
+    if len(names) == 1 and names[0].lower() in LISTS:
+        names = resolve_tickers(names)
     is_all = names == ("all",)  # ALL, in capitals, is an insurer
     traded = read_prices(
         prices, reading, tickers=None if is_all or not names else names, traded_days=options.days()

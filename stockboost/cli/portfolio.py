@@ -18,7 +18,7 @@ from stockboost.files import refuse_overwriting
     "What to hold",
     click.option("--weights", type=options.INPUT_FILE, help="Trade this file of date,ticker,weight."),
     learner_options,
-    click.option("--tickers", metavar="LIST", help="Take only these, between commas.  [default: all]"),
+    click.option("--tickers", metavar="LIST", help="Take only these: KO,PG or dow-2013.  [default: all]"),
     click.option("--top", type=int, metavar="N", help="Hold the best N equally.  [default: the best fifth]"),
     click.option("--bottom", type=int, metavar="N", help="Sell the worst N short, with half the equity."),
     click.option(

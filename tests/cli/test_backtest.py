@@ -153,3 +153,17 @@ def test_it_says_why_trading_stopped_or_never_began(cli, bars, options, words):
 )
 def test_refusals(cli, bars, options, message):
     assert message in cli("backtest", bars, *options, fails=True).stderr
+
+
+@pytest.mark.parametrize("command", ["backtest", "portfolio"])
+def test_a_named_list_stands_for_its_tickers(cli, command):
+    run = [
+        command,
+        bundled("data/dow30-history.txt.gz"),
+        "--learner",
+        "lda",
+        "--to",
+        "2002-01-01",
+        "--tickers",
+    ]
+    assert cli(*run, "dow-2013").stdout == cli(*run, "all").stdout
